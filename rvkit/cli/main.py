@@ -1,0 +1,79 @@
+"""The `rvkit` command, and the one place that turns errors into messages and exit statuses."""
+
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from rvkit import __version__
+from rvkit.cli.covira import covira
+from rvkit.cli.rare import rare
+from rvkit.cli.rfa import predict, rfa, rfa_fast
+from rvkit.cli.simulate import simulate
+from rvkit.errors import DataError, UsageError
+
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+@click.group(
+    commands=[simulate, rare, rfa, rfa_fast, predict, covira],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    epilog="Example: rvkit simulate --seed 1 | rvkit rare -i -",
+)
+@click.version_option(__version__, prog_name="rvkit")
+def cli() -> None:
+    """Rare-variant bins, reference-free analysis and consensus voting.
+
+    Tables go to standard output, and a short summary to standard error.
+    """
+
+
+class Stopped(BaseException):
+    """A signal. Unlike KeyboardInterrupt, Click lets it through."""
+
+
+def _stop(number: int, _: FrameType | None) -> None:
+    raise Stopped(number)
+
+
+def main() -> NoReturn:
+    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))  # --jobs supplies the threads
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # the others reserve gigabytes of ulimit -v
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    status = _run()
+    if sys.stderr:
+        sys.stderr.flush()
+    os._exit(status)  # neither waits for tasks in other threads nor spends 0.2 s unloading modules
+
+
+def _run() -> int:
+    try:
+        cli.main(prog_name="rvkit", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except SystemExit as error:  # Click's, after printing completions
+        return int(error.code or 0)
+    except Stopped as stopped:
+        return 128 + stopped.args[0]
+    except UsageError as error:
+        return _fail(str(error), 2)
+    except DataError as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory; ask for more, or use fewer --jobs or a smaller input.", 1)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from rvkit.cli.run import printable
+
+    click.echo(f"Error: {printable(message)}", err=True)
+    return status

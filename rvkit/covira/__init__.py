@@ -1,0 +1,1 @@
+"""CoVIRA: a consensus of yes/no predictors, without a truth to train on."""

@@ -1,0 +1,1 @@
+"""Text to arrays and back. Readers tell the user what they assumed through `logging`."""

@@ -1,0 +1,208 @@
+"""Reading votes, as a table or as rows, and the truth to compare them with."""
+
+import itertools
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from rvkit.covira.votes import ABSENT, NO, YES, Votes, from_rows, from_table
+from rvkit.errors import DataError, listing
+from rvkit.files import arrow, spelling
+from rvkit.files.reader import read_table, scan_table, scan_with_header
+from rvkit.files.table import Table
+
+ITEM_NAMES = ("item", "id", "task", "name", "protein", "gene", "variant", "sample")
+PREDICTOR_NAMES = ("predictor", "worker", "annotator", "tool", "method")
+VOTE_NAMES = ("vote", "label", "prediction", "call")
+MOST_LABELS = 250
+UNKNOWN = 3
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ballot:
+    items: arrow.Texts
+    predictors: list[str]
+    votes: Votes
+    item_header: str | None  # None for the original's headerless table
+    long: bool = False
+
+
+class Labels:
+    """Numbers the spellings as blocks are read. What they mean is settled once all are known."""
+
+    def __init__(self, positive: tuple[str, ...] = (), negative: tuple[str, ...] = ()) -> None:
+        self.named = {spelling.canonical(label): YES for label in positive}
+        self.named |= {spelling.canonical(label): NO for label in negative}
+        self.seen: dict[str, int] = {}
+        self.complaints: dict[str, DataError] = {}
+
+    def encode(self, table: Table, columns: range) -> np.ndarray:
+        """Rows x columns of spelling numbers."""
+        codes, levels = arrow.factorize(table.select(columns=columns).cells)
+        for code, level in enumerate(levels):
+            if level not in self.seen:
+                row, column = divmod(int((codes == code).argmax()), len(columns))
+                self.complaints[level] = table.error(
+                    row, columns[column], "is not a vote; name the labels with --positive and --negative"
+                )
+                self.seen[level] = len(self.seen)
+            if len(self.seen) > MOST_LABELS:
+                raise next((e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level])
+        return np.array([self.seen[level] for level in levels], np.uint8)[codes].reshape(len(table), -1)
+
+    def known(self, text: str) -> bool:
+        word = spelling.canonical(text)
+        return word in self.named or word == "-1" or spelling.is_missing(text) or spelling.truth(text) is not None
+
+    def meanings(self, name: str) -> np.ndarray:
+        """NO, YES or ABSENT for each spelling number."""
+        sides = set(self.named.values())
+        words = {spelling.canonical(text) for text in self.seen}
+        if "-1" in words and len(sides) < 2 and ("0" in words or not sides):
+            raise DataError(
+                f"{name} has votes of -1, which means 'no' in some tools and 'abstain' in others; give "
+                "--positive 1 and either --negative -1 or --negative 0."
+            )
+        if self.named and not words & set(self.named):
+            raise DataError(
+                f"{name} has none of the labels given with --positive or --negative; it has {listing(self.seen)}."
+            )
+        meanings = {text: self._meaning(text, sides) for text in self.seen}
+        for text, meaning in meanings.items():
+            if meaning == UNKNOWN:
+                raise self.complaints[text]
+        if self.named:
+            groups = [listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)]
+            log.info("Read as yes: {}. As no: {}. As missing: {}.".format(*(g or "nothing" for g in groups)))
+        return np.array(list(meanings.values()), np.uint8)
+
+    def _meaning(self, text: str, sides: set[int]) -> int:
+        if (named := self.named.get(spelling.canonical(text))) is not None:
+            return named
+        if text == "-" and "+" in self.seen and NO not in sides:
+            return NO
+        if spelling.is_missing(text) or len(sides) == 2:
+            return ABSENT
+        if sides:
+            return NO if YES in sides else YES
+        return {True: YES, False: NO, None: UNKNOWN}[spelling.truth(text)]
+
+
+def read_votes(path: str, separator: str | None, labels: Labels, long: bool) -> Ballot:
+    blocks = scan_table(path, separator)
+    first = next(blocks)
+    if first.width < 2:
+        raise DataError(f"{first.name} has one column; it needs an identifier and then the votes.")
+    blocks = itertools.chain([first], blocks)
+    if _has_header(first, labels, first.width - 1 if long else 1):
+        blocks = scan_with_header(blocks)
+    ballot = (_read_rows if long else _read_wide)(blocks, labels)
+    if not sum(ballot.votes.tally()).any():
+        raise DataError(f"{first.name} has no votes, only missing values; check the step that made it.")
+    return ballot
+
+
+def _has_header(table: Table, labels: Labels, first_vote: int) -> bool:
+    row = table.row(0)
+    names = row[first_vote:]
+    if len(table) == 1 or len(set(names)) < len(names) and all(map(labels.known, names)):
+        return not any(map(labels.known, names))
+    below = set(table.cells.slice(table.width).unique().to_pylist()) if labels.named else set()
+    strangers = [name for name in names if not labels.known(name) and name not in below]
+    if not strangers:
+        return False
+    named = spelling.name_key(row[0]) in ("", "unnamed:_0", *ITEM_NAMES, *PREDICTOR_NAMES, *VOTE_NAMES)
+    return named or 2 * sum(not spelling.is_number(name) for name in strangers) > len(names)
+
+
+def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
+    first = next(blocks)
+    start = int(first.has_row_names and first.width > 2 and _are_identifiers(first, 1, labels))
+    columns = range(start + 1, first.width)
+    if len(first) > 3 and all(map(labels.known, first.select(np.arange(min(len(first), 99))).strings(start))):
+        raise DataError(f"{first.name} has votes in its first column; put the items' identifiers there.")
+    if first.width - start == 3 and first.header and first.find(*PREDICTOR_NAMES) and first.find(*VOTE_NAMES):
+        raise DataError(f"{first.name} has one vote to a row; add --long.")
+    if first.header:
+        first.require_distinct_names(columns)
+    items, codes = [], []
+    for block in itertools.chain([first], blocks):
+        items.append(block.column(start))
+        codes.append(labels.encode(block, columns))
+    meanings = labels.meanings(first.name)
+    votes = from_table(np.concatenate([meanings[block] for block in codes]))
+    if not first.header:
+        return Ballot(pa.concat_arrays(items), [str(i + 1) for i in range(len(columns))], votes, None)
+    return Ballot(pa.concat_arrays(items), list(first.header[start + 1 :]), votes, first.header[start] or "item")
+
+
+def _are_identifiers(table: Table, column: int, labels: Labels) -> bool:
+    values = table.codes(column)[1]
+    return 2 * len(values) > len(table) and not all(map(labels.known, values))
+
+
+def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
+    first = next(blocks)
+    columns = [first.find(*names) for names in (ITEM_NAMES, PREDICTOR_NAMES, VOTE_NAMES)]
+    free = [column for column in range(first.width) if column not in columns][first.width > 3 and first.has_row_names :]
+    if None in columns and len(free) != columns.count(None):
+        raise DataError(f"{first.name} has {first.width} columns; --long needs item, predictor and vote.")
+    item_column, predictor_column, vote_column = (free.pop(0) if c is None else c for c in columns)
+    items, predictors, codes, lines = zip(
+        *(
+            (
+                block.column(item_column),
+                block.column(predictor_column),
+                labels.encode(block, range(vote_column, vote_column + 1))[:, 0],
+                block.lines,
+            )
+            for block in itertools.chain([first], blocks)
+        )
+    )
+    encoded = pa.concat_arrays(items).dictionary_encode()
+    item, vote = arrow.to_numpy(encoded.indices), labels.meanings(first.name)[np.concatenate(codes)]
+    predictor, found = arrow.factorize(pa.concat_arrays(predictors))
+    names = sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    predictor = arrow.positions(arrow.texts(found), arrow.texts(names))[predictor]
+
+    rows = np.flatnonzero(vote != ABSENT)
+    pair = item[rows].astype(np.int64) * len(names) + predictor[rows]
+    order = np.argsort(pair, kind="stable")
+    rows, repeat = rows[order], np.diff(pair[order], prepend=-1) == 0
+    if (conflict := repeat & (vote[rows] != np.roll(vote[rows], 1))).any():
+        row = rows[conflict.argmax()]
+        raise DataError(
+            f"{first.name}, line {np.concatenate(lines)[row]}: predictor '{names[predictor[row]]}' votes both "
+            f"ways on '{encoded[int(row)].as_py()}'; keep one row."
+        )
+    rows = rows[~repeat]
+    votes = from_rows(item[rows], predictor[rows], vote[rows], (len(encoded.dictionary), len(names)))
+    return Ballot(encoded.dictionary, names, votes, first.header[item_column] if first.header else "item", True)
+
+
+def read_truth(path: str, items: arrow.Texts, labels: Labels) -> np.ndarray:
+    """Each item's true class, NaN where the file has none. The usual spellings need no labels."""
+    table = read_table(path)
+    if table.width > 1 and _has_header(table, labels, table.width - 1):
+        table = table.with_header()
+        table = table.without_row_names() if table.width > 2 else table
+    if table.width != 2:
+        raise DataError(f"{table.name} has {table.width} columns; --truth needs the item and its true class.")
+    if not {spelling.canonical(text) for text in table.codes(1)[1]} - {"0", "1"} - spelling.MISSING:
+        labels = Labels()
+    codes = labels.encode(table, range(1, 2))[:, 0]
+    truth = np.array([0, 1, np.nan])[labels.meanings(table.name)[codes]]
+    first = truth[arrow.positions(table.column(0), table.column(0))]
+    if (conflict := np.abs(first - truth) == 1).any():
+        raise table.error(conflict.argmax(), 0, "has both classes; keep one row")
+    found = arrow.positions(items, table.column(0))
+    if (found < 0).all():
+        raise DataError(
+            f"{table.name} names none of the items: it has '{table.row(0)[0]}', the votes have '{items[0]}'."
+        )
+    return np.where(found < 0, np.nan, truth[found])

@@ -1,0 +1,63 @@
+"""Columns as TSV or CSV bytes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rvkit.files import arrow, spelling
+
+Columns = Mapping[str, Any]  # each a NumPy array, Arrow strings, or a list of Python values
+BLOCK_CELLS = 4_000_000
+
+
+def rounded(values: Iterable[float], digits: int = 6) -> list[str]:
+    return ["NA" if value != value else f"{value + 0.0:.{digits}g}" for value in values]
+
+
+def separator_for(path: str) -> str:
+    return "," if path.lower().removesuffix(".gz").endswith(".csv") else "\t"
+
+
+def encode_table(columns: Columns, separator: str, header: bool = True) -> Iterator[memoryview]:
+    if header:
+        yield encode_rows([[name] for name in columns], separator)
+    length = len(next(iter(columns.values())))
+    step = max(1, BLOCK_CELLS // len(columns))
+    for start in range(0, length, step):
+        yield encode_rows([column[start : start + step] for column in columns.values()], separator)
+
+
+def encode_rows(columns: list[Any], separator: str) -> memoryview:
+    return end_lines(join_cells([cells(column, separator) for column in columns], separator))
+
+
+def join_cells(columns: list[arrow.Texts], separator: str) -> arrow.Texts:
+    return pc.binary_join_element_wise(*columns, arrow.scalar(separator))
+
+
+def end_lines(lines: arrow.Texts) -> memoryview:
+    return arrow.joined_bytes(pc.binary_join_element_wise(lines, arrow.scalar(""), arrow.scalar("\n")))
+
+
+def cells(column: Any, separator: str) -> arrow.Texts:
+    """A column as finished cells. Floats keep every digit, and NaN and None become `NA`."""
+    if isinstance(column, np.ndarray):
+        numbers = arrow.from_numpy(column.view(np.uint8) if column.dtype == bool else column + 0)
+        text = numbers.cast(pa.large_string())
+        return pc.replace_substring(text, "nan", "NA") if np.isnan(column).any() else text
+    if not isinstance(column, pa.Array):
+        column = arrow.texts(["NA" if value is None else str(value) for value in column])
+    if separator == ",":  # spreadsheets open CSV, and would run such a cell as a formula
+        formula = pc.and_not(
+            pc.match_substring_regex(column, f"^{spelling.FORMULA_START}"),
+            pc.match_substring_regex(column, f"^{spelling.NUMBER}$"),
+        )
+        column = pc.if_else(formula, pc.binary_replace_slice(column, 0, 0, "'"), column)
+    text = bytes(arrow.joined_bytes(column))
+    if b'"' in text or separator.encode() in text:
+        quoted = pc.replace_substring_regex(pc.replace_substring(column, '"', '""'), "^(.*)$", r'"\1"')
+        column = pc.if_else(pc.match_substring_regex(column, f'^"|{separator}'), quoted, column)
+    return column

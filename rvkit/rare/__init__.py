@@ -1,0 +1,1 @@
+"""RARE: bins of rare variants that associate with a trait."""

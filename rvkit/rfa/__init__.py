@@ -1,0 +1,1 @@
+"""Reference-free analysis of genotype-phenotype maps."""

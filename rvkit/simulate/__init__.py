@@ -1,0 +1,1 @@
+"""Data with a planted truth, for trying and testing the three methods."""

@@ -1,0 +1,27 @@
+"""Predictors that err independently, each with its own sensitivity and specificity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SKILL = (0.6, 0.95)
+
+
+@dataclass(frozen=True)
+class Simulated:
+    votes: np.ndarray  # predictors x items: 0, 1, or 2 for missing
+    truth: np.ndarray
+    sensitivity: np.ndarray
+    specificity: np.ndarray
+
+
+def votes(
+    rng: np.random.Generator, instances: int, predictors: int, prevalence: float, missing: float
+) -> Simulated:
+    sensitivity, specificity = rng.uniform(*SKILL, (2, predictors))
+    truth = rng.random(instances) < prevalence
+    table = np.empty((predictors, instances), np.uint8)
+    for row, hit, rejection in zip(table, sensitivity, specificity):
+        row[:] = rng.random(instances) < np.where(truth, hit, 1 - rejection)
+        row[rng.random(instances) < missing] = 2
+    return Simulated(table, truth, sensitivity, specificity)
