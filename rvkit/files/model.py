@@ -1,0 +1,116 @@
+"""Model files: our model.json, and the R scripts' text format."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rvkit.errors import DataError
+from rvkit.files.text import display_name, read_blocks, words
+from rvkit.rfa.links import LINKS, Identity, Sigmoid
+from rvkit.rfa.model import Genotypes, Model
+from rvkit.rfa.space import Space
+
+FORMAT, FORMAT_VERSION = "rvkit-rfa-model", 1
+R_HEADINGS = ("n", "q_list", "site_combn", "nonspec_type", "nonspec_param", "e")
+R_LINKS = (Identity.name, Sigmoid.name)
+
+
+def to_json(model: Model) -> str:
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "encoding": "binary" if model.space.binary else "full",
+        "link": model.link.name,
+        "lower": model.lower,
+        "range": model.range,
+        "shape": model.shape.tolist(),
+        "states": model.states,
+        "all_sites_known": model.complete,
+        "wild_type": model.wild_type,
+        "intercept": model.intercept,
+        "terms": [
+            {"sites": [model.sites[site] for site in term], "effects": block.ravel().tolist()}
+            for term, block in model.space.blocks(model.effects)
+        ],
+    }
+    return "{\n" + ",\n".join(f' "{key}": {json.dumps(value)}' for key, value in content.items()) + "\n}\n"
+
+
+def to_r(model: Model) -> str:
+    """Only the sites that vary, numbered from 1, with states known by rank."""
+    sections = (
+        [len(model.sites)],
+        [" ".join(map(str, model.space.n_states))],
+        [" ".join(str(site + 1) for site in term) for term in model.space.terms],
+        [model.link.name],
+        ["NA" if isinstance(model.link, Identity) else f"{float(model.lower)!r} {float(model.range)!r}"],
+        [model.intercept, *(model.effects * _r_signs(model.space)).tolist()],
+    )
+    return "".join(f"{line}\n" for heading, lines in zip(R_HEADINGS, sections) for line in (heading, *lines))
+
+
+def read_model(path: str) -> tuple[Model, bool]:
+    """The model, and whether it knows its states only by rank."""
+    text, name = "".join(read_blocks(path)), display_name(path)
+    ranked = not text.lstrip().startswith("{")
+    try:
+        model = _from_r(text) if ranked else _from_json(json.loads(text), name)
+        numbers = np.concatenate([[model.intercept, model.lower, model.range], model.shape, model.effects])
+        if len(numbers) == 3 + model.link.n_shape + model.space.size and np.isfinite(numbers).all():
+            return model, ranked
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise DataError(f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file.")
+
+
+def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
+    for sites in (training.states, training.varying):
+        if tuple(map(len, sites.values())) == model.space.n_states:
+            return replace(
+                model, states=training.states, sites=tuple(sites), wild_type=training.wild_type, complete=training.complete
+            )
+    raise DataError(f"{name} does not have the model's numbers of states; give the genotypes it was fitted to.")
+
+
+def _from_json(content: dict[str, Any], name: str) -> Model:
+    if content["format"] != FORMAT or content["format_version"] > FORMAT_VERSION:
+        raise DataError(f"{name} is in a newer format than this rvkit reads; upgrade rvkit.")
+    states = {int(site): tuple(map(str, names)) for site, names in content["states"].items()}
+    index = {site: i for i, site in enumerate(site for site in states if len(states[site]) > 1)}
+    terms = tuple(tuple(index[site] for site in term["sites"]) for term in content["terms"])
+    return Model(
+        states,
+        tuple(index),
+        Space(tuple(len(states[site]) for site in index), terms, content["encoding"] == "binary"),
+        float(content["intercept"]),
+        np.concatenate([term["effects"] for term in content["terms"]], dtype=float),
+        LINKS[content["link"]],
+        float(content["lower"]),
+        float(content["range"]),
+        np.array(content["shape"], float),
+        {int(site): state for site, state in content["wild_type"].items()},
+        content["all_sites_known"],
+    )
+
+
+def _from_r(text: str) -> Model:
+    lines = [line for line in map(words, text.split("\n")) if line]
+    starts = [lines.index([heading]) for heading in R_HEADINGS]
+    _, counts, combinations, link, bounds, values = (lines[a + 1 : b] for a, b in zip(starts, [*starts[1:], None]))
+    n_states = tuple(map(int, counts[0]))
+    sites = tuple(range(1, len(n_states) + 1))
+    terms = tuple(tuple(sites.index(int(site)) for site in line) for line in combinations)
+    intercept, *effects = (float(value) for line in values for value in line)
+    space = Space(n_states, terms, set(n_states) == {2} and len(effects) == len(terms))
+    states = {site: tuple(map(str, range(1, count + 1))) for site, count in zip(sites, n_states)}
+    model = Model(states, sites, space, intercept, np.array(effects) * _r_signs(space), LINKS[link[0][0]])
+    if isinstance(model.link, Identity):
+        return model
+    return replace(model, lower=float(bounds[0][0]), range=float(bounds[0][1]))
+
+
+def _r_signs(space: Space) -> np.ndarray | int:
+    """The R scripts' binary models have the opposite sign at odd orders from 3 up."""
+    return np.where((space.orders >= 3) & (space.orders % 2 == 1), -1, 1) if space.binary else 1

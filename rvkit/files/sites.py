@@ -1,0 +1,60 @@
+"""Genotypes from a column of sequences, or from a column for each site."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rvkit.errors import DataError
+from rvkit.files import arrow, spelling
+from rvkit.files.table import Table
+from rvkit.rfa.model import MOST_STATES, Genotypes
+
+
+def from_sequences(table: Table, column: int) -> Genotypes:
+    sequences = table.column(column)
+    lengths = arrow.to_numpy(pc.utf8_length(sequences))
+    usual = int(np.bincount(lengths).argmax())
+    if (wrong := lengths != usual).any() or not usual:
+        row = wrong.argmax()
+        raise table.error(row, column, f"has {lengths[row]} sites where the others have {usual}; align or remove it")
+    if not (plain := arrow.to_numpy(pc.string_is_ascii(sequences))).all():
+        raise table.error(plain.argmin(), column, "has a letter outside ASCII; correct it")
+    letters = np.frombuffer(arrow.joined_bytes(sequences), np.uint8).reshape(len(table), usual)
+    if (lower := (letters >= ord("a")) & (letters <= ord("z"))).any() and usual > 1:
+        upper = (letters >= ord("A")) & (letters <= ord("Z"))
+        if not (lower.any(axis=1) & upper.any(axis=1)).any():  # else case tells alleles apart, as in aBc
+            letters = letters - lower * np.uint8(ord("a") - ord("A"))
+    return from_letters(dict(enumerate(np.ascontiguousarray(letters.T), 1)))
+
+
+def from_letters(sites: dict[int, np.ndarray]) -> Genotypes:
+    """From each site's ASCII codes."""
+    codes, states = np.empty((len(sites), len(next(iter(sites.values())))), np.uint8), {}
+    for line, (site, letters) in zip(codes, sites.items()):
+        present = np.bincount(letters, minlength=128) > 0
+        states[site] = tuple(map(chr, np.flatnonzero(present)))
+        (np.cumsum(present) - 1).astype(np.uint8).take(letters, out=line)
+    return Genotypes(states, codes)
+
+
+def from_site_columns(table: Table, columns: Sequence[int]) -> Genotypes:
+    codes, states = np.empty((len(columns), len(table)), np.uint8), {}
+    for site, column in enumerate(columns):
+        found, typed = table.codes(column)
+        names = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", name) for name in typed]
+        if 1 < len({name.upper() for name in names}) < len(set(names)):  # but A and a alone are two alleles
+            names = [name.upper() for name in names]
+        numbers = [name for name in names if spelling.is_number(name)]
+        for code, name in enumerate(names):
+            if not name or "," in name or (numbers and name not in "-." and spelling.is_missing(name)):
+                raise table.error((found == code).argmax(), column, "is not a state; correct or remove the row")
+        states[site + 1] = tuple(sorted(set(names), key=float if len(numbers) == len(names) else str))
+        if len(states[site + 1]) > MOST_STATES:
+            raise DataError(
+                f"{table.name}, {table.label(column)} has more than the limit of {MOST_STATES} states; "
+                "check that it is a site."
+            )
+        codes[site] = np.array([states[site + 1].index(name) for name in names], np.uint8)[found]
+    return Genotypes(states, codes)
