@@ -1,0 +1,168 @@
+"""A whole analysis of one cohort or one gene set: classify the variants, search, describe and test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rvkit.parallel import Map, serial
+from rvkit.rare import significance
+from rvkit.rare.calls import Calls
+from rvkit.rare.carriers import CarrierTest
+from rvkit.rare.chisquare import ChiSquare, Resampler
+from rvkit.rare.cohort import Cohort
+from rvkit.rare.evidence import NO_CONTEXT
+from rvkit.rare.search import Progress, Ranking, Scoring, Settings
+from rvkit.rare.trait import Trait
+
+UNNAMED = -2  # a given bin that does not say which common feature it interacts with
+
+
+@dataclass(frozen=True)
+class GivenBin:
+    """Variants are columns of the calls."""
+
+    members: np.ndarray
+    flipped: np.ndarray | None = None  # which allele of each member it counts, where that is known
+    context: int = UNNAMED
+
+
+@dataclass(frozen=True)
+class Bin:
+    members: np.ndarray
+    flipped: np.ndarray
+    context: int
+    score: float
+    chi2: float
+    carriers: int
+    case_carriers: int
+    harmful: bool  # whether carriers have more of the trait than the null model expects
+    p_value: float
+
+
+@dataclass
+class Analysis:
+    calls: Calls  # counting minor alleles
+    frequencies: np.ndarray
+    rare: np.ndarray  # whether each variant could be binned
+    common: np.ndarray
+    bins: list[Bin] = field(default_factory=list)
+    history: list[tuple[float, float]] = field(default_factory=list)
+    null: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    losses: np.ndarray | None = None  # of the top bin's features
+    set_test: significance.SetTest | None = None
+
+
+def classify(calls: Calls, cutoff: float, eligible: np.ndarray | None) -> Analysis:
+    calls = calls.minor()
+    frequencies = calls.frequencies()
+    rare = (frequencies > 0) & (frequencies < cutoff)
+    return Analysis(calls, frequencies, rare if eligible is None else rare & eligible, frequencies >= cutoff)
+
+
+def find_bins(
+    analysis: Analysis,
+    trait: Trait,
+    settings: Settings,
+    starts: Sequence[GivenBin] = (),
+    run: Map = serial,
+    progress: Progress = lambda *_: None,
+    with_losses: bool = False,
+) -> None:
+    """Search, and give each listed bin a p-value that allows for the search."""
+    scoring = _scoring(analysis, trait, settings, [settings.seed])
+    ranking = scoring.search(_start_bins(scoring.cohort, starts), run, progress)
+    listed = min(settings.top, int((ranking.scores > 0).sum()) if settings.scoring == "evidence" else settings.top)
+    progress("Testing", 0, None)
+    bins = _searched_bins(analysis, scoring, ranking, listed)
+    chi2, unions = np.array([found.chi2 for found in bins]), np.array([found.p_value for found in bins])
+    resampler = Resampler(scoring.cohort, trait, scoring.statistic, scoring.rng)
+    p_values, analysis.null = significance.bin_p_values(resampler, chi2, unions, settings.permutations, settings.show_null)
+    analysis.bins = [replace(found, p_value=float(p)) for found, p in zip(bins, p_values)]
+    analysis.history = ranking.history
+    if bins and with_losses:
+        analysis.losses = scoring.losses(ranking.bins, ranking.contexts[0])
+
+
+def scan_set(analysis: Analysis, trait: Trait, settings: Settings, starts: Sequence[GivenBin], stream: int) -> None:
+    """The set's best bin, if one is supported, and in any case the set's p-values."""
+    scoring = _scoring(analysis, trait, settings, [settings.seed, stream])
+    ranking = scoring.search(_start_bins(scoring.cohort, starts))
+    (best,) = _searched_bins(analysis, scoring, ranking, 1)
+    analysis.set_test = significance.test_set(
+        scoring.cohort, trait, scoring.statistic, best.p_value, settings.permutations, scoring.rng
+    )
+    if best.score > 0 or settings.scoring != "evidence":
+        analysis.bins = [replace(best, p_value=analysis.set_test.p_value)]
+
+
+def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Sequence[GivenBin]) -> None:
+    """Test bins as they were found, whatever their variants' frequencies are in this cohort."""
+    common = np.flatnonzero(analysis.common & settings.common)
+    for bin_ in given:
+        calls = analysis.calls.variants(bin_.members)
+        calls = calls if bin_.flipped is None else calls.flip(calls.flipped != bin_.flipped)
+        contexts = np.setdiff1d(common, bin_.members) if bin_.context == UNNAMED else np.array([bin_.context])
+        contexts = contexts[contexts >= 0]
+        columns = np.arange(len(bin_.members) + len(contexts))
+        both = Calls.side_by_side([calls, analysis.calls.variants(contexts)])
+        members = columns[: len(bin_.members)]
+        cohort = replace(Cohort.of(both, members, columns[len(members) :]), rare_columns=bin_.members, common_columns=contexts)
+        scoring = Scoring(cohort, trait, settings, ChiSquare.of(cohort.rare, trait), np.random.default_rng(settings.seed))
+        ((log_p, context),) = significance.carrier_tests(cohort, trait, [members], range(len(contexts)), len(contexts))
+        context = 0 if bin_.context >= 0 else context
+        row = np.ones((1, len(members)), np.uint8)
+        score = scoring.listed_scores(row, context)[0] if len(members) else np.nan
+        analysis.bins.append(_describe(scoring, members, calls.flipped, context, score, significance.as_p(log_p)))
+        if len(analysis.bins) == 1 and len(members):
+            analysis.losses = scoring.losses(row, context)
+
+
+def own_p_values(calls: Calls, trait: Trait) -> list[float]:
+    """Of each variant's carriers alone."""
+    cohort, test = Cohort.of(calls, np.arange(calls.matrix.shape[1]), np.zeros(0, int)), CarrierTest(trait)
+    return [significance.as_p(test.log_p(rows)) for rows in np.split(cohort.rare.indices, cohort.rare.indptr[1:-1])]
+
+
+def _scoring(analysis: Analysis, trait: Trait, settings: Settings, seed: list[int]) -> Scoring:
+    cohort = Cohort.of(analysis.calls, np.flatnonzero(analysis.rare), np.flatnonzero(analysis.common & settings.common))
+    return Scoring(cohort, trait, settings, ChiSquare.of(cohort.rare, trait), np.random.default_rng(seed))
+
+
+def _start_bins(cohort: Cohort, starts: Sequence[GivenBin]) -> list[np.ndarray]:
+    bins = (np.flatnonzero(np.isin(cohort.rare_columns, start.members)) for start in starts)
+    return [members for members in bins if len(members)]
+
+
+def _searched_bins(analysis: Analysis, scoring: Scoring, ranking: Ranking, count: int) -> list[Bin]:
+    """The best bins, each with its union bound for a p-value."""
+    cohort, bins = scoring.cohort, [np.flatnonzero(row) for row in ranking.bins[:count]]
+    n_contexts = len(cohort.common) if bins else 0
+    tests = significance.carrier_tests(cohort, scoring.trait, bins, range(n_contexts), n_contexts)
+    return [
+        _describe(
+            scoring,
+            members,
+            analysis.calls.flipped[cohort.rare_columns[members]],
+            scored_in if scoring.settings.scoring == "evidence" else tested_in,
+            score,
+            significance.union_p(cohort.n_features, len(members), log_p),
+        )
+        for members, score, scored_in, (log_p, tested_in) in zip(bins, ranking.scores, ranking.contexts, tests)
+    ]
+
+
+def _describe(scoring: Scoring, members: np.ndarray, flipped: np.ndarray, context: int, score: float, p: float) -> Bin:
+    cohort, trait = scoring.cohort, scoring.trait
+    carriers = np.flatnonzero(cohort.values(members))
+    return Bin(
+        cohort.rare_columns[members],
+        flipped,
+        NO_CONTEXT if context == NO_CONTEXT else int(cohort.common_columns[context]),
+        float(score),
+        float(scoring.statistic(np.isin(np.arange(cohort.n_features), members))),
+        len(carriers),
+        int((trait.y[carriers] == 1).sum()),
+        bool(scoring.statistic.u[members].sum() > 0),
+        p,
+    )
