@@ -32,7 +32,7 @@ Options = SimpleNamespace  # a command's parameters, by name
 class Run(logging.Handler):
     """One run of a command. It also collects what the readers log, for the summary."""
 
-    def __init__(self, options: Options, details: Iterable[str] = ()) -> None:
+    def __init__(self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()) -> None:
         """`details` names the files that this command may write under `-d`."""
         super().__init__()
         self.options = options
@@ -47,7 +47,7 @@ class Run(logging.Handler):
         }
         if list(self._inputs.values()).count("-") > 1:
             raise UsageError("only one input can come from standard input; use <(...) for the others.")
-        self._files = Outputs(self._inputs.values())
+        self._files = Outputs([*self._inputs.values(), *more_inputs])
         self._details = list(details)
         self._made_folder = False
         self._console = Console(stderr=True, quiet=options.quiet, markup=False, highlight=False, emoji=False)
@@ -87,6 +87,7 @@ class Run(logging.Handler):
             self._files.check(path)
 
     def _clean_up(self) -> None:
+        logging.getLogger("rvkit").removeHandler(self)
         self._files.discard()
         if self._made_folder and not getattr(self.options, "shard", None):  # other shards may need it
             with contextlib.suppress(OSError):

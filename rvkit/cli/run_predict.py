@@ -8,8 +8,8 @@ from rvkit.cli.options import given
 from rvkit.cli.run import Options, Run
 from rvkit.errors import DataError, UsageError, listing, plural
 from rvkit.files import arrow
-from rvkit.files.genotype_table import Flags, GenotypeColumns, read_genotype_file, read_genotype_table
-from rvkit.files.model import read_model, with_states_from
+from rvkit.files.landscape.genotype_table import Flags, GenotypeColumns, read_genotype_file, read_genotype_table
+from rvkit.files.landscape.model import read_model, with_states_from
 from rvkit.files.table import Table
 
 

@@ -9,8 +9,8 @@ from rvkit.cli.options import given
 from rvkit.cli.run import Options, Run
 from rvkit.cli.run_predict import read_genotypes
 from rvkit.errors import DataError, listing, plural
-from rvkit.files import model as model_files
-from rvkit.files.landscape import read_landscape, read_site_combinations
+from rvkit.files.landscape import model as model_files
+from rvkit.files.landscape.phenotypes import read_landscape, read_site_combinations
 from rvkit.files.writer import Columns, rounded
 from rvkit.rfa.analysis import Landscape, Result, Settings, analyse
 from rvkit.rfa.links import Identity, Spline

@@ -63,12 +63,12 @@ class Outputs:
             name = "standard output" if path == "-" else path
             raise DataError(f"cannot write {name} ({error.strerror}); free space or write elsewhere.") from None
 
-    def publish(self) -> None:
+    def publish(self, replace: bool = True) -> None:
         for target, temporary in self._staged.items():
             if target.exists():
                 shutil.copymode(target, temporary)
-            os.replace(temporary, target)
-        self._staged.clear()
+            if replace or not target.exists():
+                os.replace(temporary, target)
 
     def discard(self) -> None:
         for temporary in self._staged.values():

@@ -20,9 +20,9 @@ def display_name(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
-def read_blocks(path: str) -> Iterator[str]:
+def read_blocks(path: str, name: str | None = None) -> Iterator[str]:
     """Whole lines, a few megabytes at a time, with every kind of line end turned into `\\n`."""
-    name = display_name(path)
+    name = name or display_name(path)
     try:
         with contextlib.ExitStack() as stack:
             source: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
@@ -43,12 +43,12 @@ def read_blocks(path: str) -> Iterator[str]:
         raise DataError(f"{name} is a cut or damaged gzip file; copy or compress it again.") from None
 
 
-def read_lines(path: str) -> list[tuple[int, str]]:
+def content_lines(text: str, name: str) -> list[tuple[int, str]]:
     """Each line that is neither blank nor a `#` comment, with its number."""
-    lines = enumerate("".join(read_blocks(path)).split("\n"), 1)
-    kept = [(number, line) for number, line in lines if words(line) and line.lstrip('" ')[0] != "#"]
+    lines = enumerate(text.split("\n"), 1)
+    kept = [(number, line) for number, line in lines if line.lstrip('" \t,;')[:1] not in "#" and words(line)]
     if not kept:
-        raise DataError(f"{display_name(path)} is empty; check the step that made it.")
+        raise DataError(f"{name} is empty; check the step that made it.")
     return kept
 
 

@@ -15,6 +15,7 @@ from rvkit.rare.evidence import NO_CONTEXT
 from rvkit.rare.search import Progress, Ranking, Scoring, Settings
 from rvkit.rare.trait import Trait
 
+CLEAR_Z = 2  # at which an effect within one genotype has a direction
 UNNAMED = -2  # a given bin that does not say which common feature it interacts with
 
 
@@ -36,7 +37,7 @@ class Bin:
     chi2: float
     carriers: int
     case_carriers: int
-    harmful: bool  # whether carriers have more of the trait than the null model expects
+    direction: int  # +1 if carriers have more of the trait, -1 if less, 0 if that depends on the context
     p_value: float
 
 
@@ -51,6 +52,11 @@ class Analysis:
     null: np.ndarray = field(default_factory=lambda: np.zeros(0))
     losses: np.ndarray | None = None  # of the top bin's features
     set_test: significance.SetTest | None = None
+
+    def values(self, found: Bin) -> np.ndarray:
+        """Each sample's value of a bin."""
+        calls, members = self.calls.variants(found.members), np.arange(len(found.members))
+        return Cohort.of(calls.flip(calls.flipped != found.flipped), members, members[:0]).values(members)
 
 
 def classify(calls: Calls, cutoff: float, eligible: np.ndarray | None) -> Analysis:
@@ -87,19 +93,23 @@ def find_bins(
 def scan_set(analysis: Analysis, trait: Trait, settings: Settings, starts: Sequence[GivenBin], stream: int) -> None:
     """The set's best bin, if one is supported, and in any case the set's p-values."""
     scoring = _scoring(analysis, trait, settings, [settings.seed, stream])
-    ranking = scoring.search(_start_bins(scoring.cohort, starts))
-    (best,) = _searched_bins(analysis, scoring, ranking, 1)
-    analysis.set_test = significance.test_set(
-        scoring.cohort, trait, scoring.statistic, best.p_value, settings.permutations, scoring.rng
+    bins = []
+    if scoring.cohort.n_features >= settings.evolution.min_size:
+        bins = _searched_bins(analysis, scoring, scoring.search(_start_bins(scoring.cohort, starts)), 1)
+    union = bins[0].p_value if bins else 1.0
+    analysis.set_test = significance.set_p_values(
+        scoring.cohort, trait, scoring.statistic, union, settings.permutations, scoring.rng
     )
-    if best.score > 0 or settings.scoring != "evidence":
-        analysis.bins = [replace(best, p_value=analysis.set_test.p_value)]
+    analysis.bins = [found for found in bins if found.score > 0 or settings.scoring != "evidence"]
 
 
 def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Sequence[GivenBin]) -> None:
     """Test bins as they were found, whatever their variants' frequencies are in this cohort."""
     common = np.flatnonzero(analysis.common & settings.common)
     for bin_ in given:
+        if not len(bin_.members):
+            analysis.bins.append(Bin(bin_.members, np.zeros(0, bool), NO_CONTEXT, np.nan, np.nan, 0, 0, 0, np.nan))
+            continue
         calls = analysis.calls.variants(bin_.members)
         calls = calls if bin_.flipped is None else calls.flip(calls.flipped != bin_.flipped)
         contexts = np.setdiff1d(common, bin_.members) if bin_.context == UNNAMED else np.array([bin_.context])
@@ -112,9 +122,9 @@ def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Seque
         ((log_p, context),) = significance.carrier_tests(cohort, trait, [members], range(len(contexts)), len(contexts))
         context = 0 if bin_.context >= 0 else context
         row = np.ones((1, len(members)), np.uint8)
-        score = scoring.listed_scores(row, context)[0] if len(members) else np.nan
+        score = scoring.listed_scores(row, context)[0]
         analysis.bins.append(_describe(scoring, members, calls.flipped, context, score, significance.as_p(log_p)))
-        if len(analysis.bins) == 1 and len(members):
+        if len(analysis.bins) == 1:
             analysis.losses = scoring.losses(row, context)
 
 
@@ -152,6 +162,17 @@ def _searched_bins(analysis: Analysis, scoring: Scoring, ranking: Ranking, count
     ]
 
 
+def _direction(trait: Trait, carriers: np.ndarray, genotypes: np.ndarray | None) -> int:
+    residuals = trait.y - trait.mean
+    if genotypes is None:
+        return 1 if residuals[carriers].sum() > 0 else -1
+    own = genotypes[carriers]
+    means = np.bincount(genotypes, residuals) / np.maximum(np.bincount(genotypes), 1)
+    excess = np.bincount(own, residuals[carriers] - means[own], 3)
+    clear = excess[excess**2 > CLEAR_Z**2 * np.bincount(own, trait.variance[carriers], 3)]
+    return 0 if clear.min(initial=0) < 0 < clear.max(initial=0) else 1 if excess.sum() > 0 else -1
+
+
 def _describe(scoring: Scoring, members: np.ndarray, flipped: np.ndarray, context: int, score: float, p: float) -> Bin:
     cohort, trait = scoring.cohort, scoring.trait
     carriers = np.flatnonzero(cohort.values(members))
@@ -163,6 +184,6 @@ def _describe(scoring: Scoring, members: np.ndarray, flipped: np.ndarray, contex
         float(scoring.statistic(np.isin(np.arange(cohort.n_features), members))),
         len(carriers),
         int((trait.y[carriers] == 1).sum()),
-        bool(scoring.statistic.u[members].sum() > 0),
+        _direction(trait, carriers, None if context == NO_CONTEXT else cohort.common[context]),
         p,
     )

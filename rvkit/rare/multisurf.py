@@ -68,31 +68,40 @@ def _encode(values: np.ndarray, sample: np.ndarray, weight: np.ndarray, codes: n
 
 @helper
 def _add_mismatches(codes: np.ndarray, first: int, last: int, i: int, counts: np.ndarray) -> None:
-    for f in range(first, last - 3, 4):
+    for f in range(first, last, 4):
         a, b, c, d = codes[f, i], codes[f + 1, i], codes[f + 2, i], codes[f + 3, i]
         for r in range(len(counts)):
             counts[r] += (codes[f, r] != a) + (codes[f + 1, r] != b) + (codes[f + 2, r] != c) + (codes[f + 3, r] != d)
-    for f in range(last - (last - first) % 4, last):
-        a = codes[f, i]
-        for r in range(len(counts)):
-            counts[r] += codes[f, r] != a
 
 
 @helper
-def _differing(codes: np.ndarray, f: int, code: int, near: np.ndarray, start: int, stop: int) -> int:
-    total = np.uint32(0)
-    for r in range(np.uint64(start), np.uint64(stop)):
-        total = np.uint32(total + np.uint8(near[r] * (codes[f, r] != code)))
-    return total
+def _add_differences(
+    codes: np.ndarray, i: int, near: np.ndarray, start: int, stop: int, share: float, scores: np.ndarray
+) -> None:
+    """Add `share` for each neighbour that differs from row i, four features at a time."""
+    for first in range(start, stop, 256):  # so many weights cannot overflow 16 bits
+        rows = range(np.uint64(first), np.uint64(min(first + 256, stop)))
+        for f in range(0, len(scores), 4):
+            a, b, c, d = codes[f, i], codes[f + 1, i], codes[f + 2, i], codes[f + 3, i]
+            n_a = n_b = n_c = n_d = np.uint16(0)
+            for r in rows:
+                n_a = np.uint16(n_a + np.uint8(near[r] * (codes[f, r] != a)))
+                n_b = np.uint16(n_b + np.uint8(near[r] * (codes[f + 1, r] != b)))
+                n_c = np.uint16(n_c + np.uint8(near[r] * (codes[f + 2, r] != c)))
+                n_d = np.uint16(n_d + np.uint8(near[r] * (codes[f + 3, r] != d)))
+            scores[f] += share * n_a
+            scores[f + 1] += share * n_b
+            scores[f + 2] += share * n_c
+            scores[f + 3] += share * n_d
 
 
 @helper
-def _scores(values: np.ndarray, cases: np.ndarray, wanted: int, scores: np.ndarray) -> None:
-    """Add the scores of the first `wanted` features to `scores`."""
+def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
+    """The scores of the first `wanted` features, padded to a multiple of four."""
     n_features, n = values.shape
     sample, weight, split = _merge(values, cases)
     size = len(sample)
-    codes, spans, deviations = np.empty((n_features, size), np.uint8), np.empty(n_features), np.empty(n_features)
+    codes, spans, deviations = np.zeros((n_features + 3, size), np.uint8), np.empty(n_features), np.empty(n_features)
     n_continuous = 0
     for f in range(n_features):
         spans[f], deviations[f] = _encode(values[f], sample, weight, codes[f])
@@ -107,6 +116,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int, scores: np.ndarr
             for r in range(size):
                 levels[n_continuous, r] = values[f, sample[r]]
 
+    scores = np.zeros((wanted + 3) // 4 * 4)
     counts, near, distance = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size)
     for i in range(size):
         if weight[i] == 0:
@@ -139,9 +149,9 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int, scores: np.ndarr
             if neighbours == 0:
                 continue
             share = weight[i] / neighbours / n * (-1 if start <= i < stop else 1)
-            for f in range(wanted):
+            _add_differences(codes, i, near, start, stop, share, scores)
+            for f in range(wanted if len(levels) else 0):
                 if spans[f] == 0:
-                    scores[f] += share * _differing(codes, f, codes[f, i], near, start, stop)
                     continue
                 level, own, unit, ramp = levels[row_of[f]], levels[row_of[f], i], 1 / spans[f], 0.0
                 cap = deviations[f] if mixed else spans[f]
@@ -149,6 +159,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int, scores: np.ndarr
                     gap = abs(level[r] - own)
                     ramp += near[r] * (1.0 if gap > cap else gap * unit)
                 scores[f] += share * ramp
+    return scores
 
 
 @kernel("f8[::1](i4[:, ::1], b1[::1], i8, b1)")
@@ -162,5 +173,7 @@ def multisurf(values: np.ndarray, cases: np.ndarray, n_bins: int, alone: bool) -
     for b in range(n_bins if alone else 1):
         for i in range(values.shape[1] if alone else 0):
             rows[0, i] = values[b, i]
-        _scores(rows, cases, 1 if alone else n_bins, scores[b:])
+        found = _scores(rows, cases, 1 if alone else n_bins)
+        for f in range(1 if alone else n_bins):
+            scores[b + f] = found[f]
     return scores

@@ -76,7 +76,7 @@ def bin_p_values(
         drawn[open_] = done
 
 
-def test_set(
+def set_p_values(
     cohort: Cohort, trait: Trait, statistic: ChiSquare, union: float, most: int, rng: np.random.Generator
 ) -> SetTest:
     """The burden test and the best bin's, from the same resamples. `union` is the searched bin's bound."""

@@ -5,8 +5,8 @@ import functools
 import numpy as np
 import pytest
 
-from rvkit.files.genotype_table import Flags, read_genotype_file
-from rvkit.files.landscape import read_landscape
+from rvkit.files.landscape.genotype_table import Flags, read_genotype_file
+from rvkit.files.landscape.phenotypes import read_landscape
 from rvkit.rfa.analysis import Settings, analyse
 
 from helpers import SHARED, numbers, pair, rows, rvkit, shared, summary

@@ -8,9 +8,9 @@ import numpy as np
 
 from rvkit.errors import DataError, UsageError, listing
 from rvkit.files import arrow, spelling, writer
-from rvkit.files.mutations import from_mutations, is_mutation_list
+from rvkit.files.landscape.mutations import from_mutations, is_mutation_list
 from rvkit.files.reader import read_table
-from rvkit.files.sites import from_sequences, from_site_columns
+from rvkit.files.landscape.sites import from_sequences, from_site_columns
 from rvkit.files.table import Table
 from rvkit.rfa.model import Genotypes
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from rvkit.errors import DataError, listing, plural
 from rvkit.files import arrow, spelling
-from rvkit.files.genotype_table import PHENOTYPE_NAMES, Flags, GenotypeColumns
+from rvkit.files.landscape.genotype_table import PHENOTYPE_NAMES, Flags, GenotypeColumns
 from rvkit.files.reader import concatenate, parse_blocks
 from rvkit.files.table import Table
-from rvkit.files.text import display_name, read_blocks, read_lines, words
+from rvkit.files.text import content_lines, display_name, read_blocks, words
 from rvkit.rfa.analysis import Landscape
 from rvkit.rfa.model import Genotypes
 
@@ -106,7 +106,7 @@ def read_site_combinations(path: str, genotypes: Genotypes) -> tuple[tuple[int, 
     name, varying = display_name(path), genotypes.varying
     combinations: list[tuple[int, ...]] = []
     constant: set[int] = set()
-    for number, line in read_lines(path):
+    for number, line in content_lines("".join(read_blocks(path)), name):
         items = [item.removesuffix(".0") for item in words(line)]
         if not all(item.isdecimal() for item in items):
             if not combinations and line.lstrip('" ')[0].isalpha():

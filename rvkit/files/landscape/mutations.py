@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rvkit.errors import DataError, UsageError
 from rvkit.files import arrow
-from rvkit.files.sites import from_letters
+from rvkit.files.landscape.sites import from_letters
 from rvkit.files.table import Table
 from rvkit.rfa.model import Genotypes
 

@@ -1,0 +1,180 @@
+"""`rvkit rare` on one cohort: a search, or the test of given bins."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rvkit.cli.rare_inputs import SIGNIFICANT, Inputs, eligible_variants, phenotype_flags, read_inputs, resolve_bins
+from rvkit.cli.run import Options, Run
+from rvkit.errors import DataError, import_extra, listing, plural
+from rvkit.files import arrow
+from rvkit.files.cohort.bins import COLUMNS, bin_row
+from rvkit.files.cohort.open import open_source
+from rvkit.files.cohort.plink import companions
+from rvkit.files.cohort.samples import FAMILY, ID_NAMES
+from rvkit.files.cohort.variants import Variants, Wanted
+from rvkit.files.writer import rounded
+from rvkit.rare.analysis import UNNAMED, Analysis, GivenBin, classify, find_bins, own_p_values, replicate
+from rvkit.rare.calls import MISSING
+from rvkit.rare.chisquare import ChiSquare
+from rvkit.rare.cohort import Cohort
+from rvkit.rare.evidence import NO_CONTEXT
+from rvkit.rare.search import Progress
+
+DETAILS = ("variants.tsv", "matrix.tsv", "history.tsv")
+MOST_MATRIX_BINS = 1000
+Rows = list[dict[str, str]]
+
+
+def run_rare(options: Options) -> None:
+    if options.engine == "skrebate":
+        import_extra("skrebate", "reference", "--engine skrebate")
+    given = bool(options.start_bins) and options.iterations == 0
+    run = Run(options, DETAILS, companions(options.input))
+    if options.shard:
+        run.summary_name = "summary-{}-of-{}.json".format(*options.shard)
+    with run, open_source(options.input, options.separator, phenotype_flags(options).columns) as source:
+        inputs = read_inputs(run, source)
+        if options.sets and not given:
+            from rvkit.cli.run_scan import run_scan
+
+            return run_scan(run, inputs)
+        with run.progress() as progress:
+            variants, columns, analysis = _test_given(run, inputs) if given else _search(run, inputs, progress)
+        rows = [bin_row(i + 1, found, variants, columns, options.quantitative) for i, found in enumerate(analysis.bins)]
+        table = {name: [row[name] for row in rows] for name in COLUMNS}
+        if given and (options.sets or any(listed.set for listed in inputs.starts)):
+            table = {"set": [listed.set or "NA" for listed in inputs.starts], **table}
+        run.main_table(table)
+        if options.details:
+            _write_variants(run, inputs, variants, columns, analysis)
+            _write_matrix(run, inputs, variants, columns, analysis)
+        _summarise(run, analysis, rows, given)
+        if options.report:
+            from rvkit.report.rare import plots
+
+            run.report("RARE", plots(analysis, [variants.names[column] for column in columns], inputs.phenotypes.y))
+
+
+def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.ndarray, Analysis]:
+    rows, settings, name = inputs.phenotypes.rows, inputs.settings, inputs.source.name
+    genotypes = inputs.source.read(rows, None)
+    variants, columns = genotypes.variants, np.arange(len(genotypes.variants.ids))
+    analysis = classify(genotypes.loader(columns)(rows), settings.maf_cutoff, eligible_variants(run, inputs, variants))
+    counts = {"rare": analysis.rare.sum(), "common": analysis.common.sum()}
+    counts["dropped"] = len(columns) - sum(counts.values())
+    run.results |= {f"n_{kind}": count for kind, count in counts.items()}
+    run.note(f"Features: {', '.join(f'{count:,} {kind}' for kind, count in counts.items())}.")
+    if counts["rare"] < settings.evolution.min_size:
+        raise DataError(
+            f"{name} has {plural(counts['rare'], 'rare feature')} to bin (MAF above 0 and below "
+            f"{settings.maf_cutoff:g}); raise --maf-cutoff{', or lower the bin size' * bool(counts['rare'])}."
+        )
+    starts = resolve_bins(run, run.options.start_bins, inputs.starts, variants)
+    if not_rare := sorted({member for start in starts for member in start.members if not analysis.rare[member]}):
+        run.note(f"Left out of the start bins, as not rare here: {listing(variants.names[m] for m in not_rare)}.")
+    try:
+        find_bins(analysis, inputs.trait, settings, starts, run.workers(), progress, bool(run.options.details))
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    return variants, columns, analysis
+
+
+def _test_given(run: Run, inputs: Inputs) -> tuple[Variants, np.ndarray, Analysis]:
+    """Only the bins' own variants are read, unless a bin may interact with any common feature."""
+    rows, settings = inputs.phenotypes.rows, inputs.settings
+    anywhere = settings.common and not run.options.sets and any(b.interacts_with is None for b in inputs.starts)
+    genotypes = inputs.source.read(rows, None if anywhere else Wanted(n for b in inputs.starts for n in b.names))
+    variants = genotypes.variants
+    given = resolve_bins(run, run.options.start_bins, inputs.starts, variants)
+    if not given:
+        raise DataError(f"{run.options.start_bins} lists no bin, so there is nothing to test.")
+    needed = [column for bin_ in given for column in (*bin_.members, bin_.context) if column >= 0]
+    columns = np.arange(len(variants.ids)) if anywhere else np.unique(needed)
+
+    def local(bin_: GivenBin) -> GivenBin:
+        unnamed = UNNAMED if anywhere and bin_.context == UNNAMED else NO_CONTEXT
+        context = int(np.searchsorted(columns, bin_.context)) if bin_.context >= 0 else unnamed
+        return replace(bin_, members=np.searchsorted(columns, bin_.members), context=context)
+
+    analysis = classify(genotypes.loader(columns)(rows), settings.maf_cutoff, None)
+    replicate(analysis, inputs.trait, settings, [local(bin_) for bin_ in given])
+    return variants, columns, analysis
+
+
+def _write_variants(run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis) -> None:
+    calls, cutoff = analysis.calls, inputs.settings.maf_cutoff
+    counts = Cohort.of(calls, np.arange(len(columns)), np.zeros(0, int)).rare
+    statistic = ChiSquare.of(counts, inputs.trait)
+    losses, p_values = np.full((2, len(columns)), np.nan)
+    if analysis.losses is not None:
+        members = analysis.bins[0].members
+        losses[members], p_values[members] = analysis.losses, own_p_values(calls.variants(members), inputs.trait)
+    missing = calls.count(MISSING)
+    kinds = [
+        (analysis.rare, "rare", f"MAF below {cutoff:g}"),
+        (analysis.common, "common", f"MAF of {cutoff:g} or more"),
+        (missing == counts.shape[0], "dropped", "no calls"),
+        (analysis.frequencies == 0, "dropped", "no carriers"),
+        (np.ones(len(columns), bool), "dropped", "not in --features"),
+    ]
+    kind = np.argmax([which for which, _, _ in kinds], axis=0)
+    table = {
+        "feature": [variants.names[column] for column in columns],
+        "maf": rounded(analysis.frequencies),
+        "status": [kinds[k][1] for k in kind],
+        "reason": [kinds[k][2] for k in kind],
+        "allele": [variants.allele(column, flipped) for column, flipped in zip(columns, calls.flipped)],
+        "allele_count": np.diff(counts.indptr) + calls.count(2),
+        "carriers": np.diff(counts.indptr),
+        "missing": missing,
+        "chi2": rounded(statistic.u**2 / np.where(statistic.w > 0, statistic.w, np.nan), 9),
+        "score_loss": rounded(losses),
+        "p_value": rounded(p_values),
+    }
+    run.detail_table("variants.tsv", table)
+    best, mean = np.reshape(analysis.history, (-1, 2)).T
+    run.detail_table("history.tsv", {"generation": np.arange(len(best)), "best": rounded(best), "mean": rounded(mean)})
+
+
+def _write_matrix(run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis) -> None:
+    samples, phenotypes = inputs.source.samples, inputs.phenotypes
+    others = {samples.find(name) for name in (phenotypes.label, "Class", *(run.options.covariates or ()))}
+    identifiers = [samples.find(FAMILY), samples.find(*ID_NAMES)] if inputs.source.plink else range(samples.width)
+    table = {
+        samples.header[column] or "sample": arrow.take(samples.column(column), phenotypes.rows)
+        for column in identifiers
+        if column is not None and column not in others
+    }
+    for rank, found in enumerate(analysis.bins[:MOST_MATRIX_BINS], 1):
+        table[f"bin_{rank}"] = analysis.values(found)
+    common = np.flatnonzero(analysis.common & inputs.settings.common)
+    for column, genotypes in zip(common, Cohort.of(analysis.calls, common[:0], common).common):
+        table[variants.names[columns[column]]] = genotypes
+    run.detail_table("matrix.tsv", {**table, phenotypes.label: phenotypes.y})
+
+
+def _summarise(run: Run, analysis: Analysis, rows: Rows, given: bool) -> None:
+    significant = sum(found.p_value < SIGNIFICANT for found in analysis.bins)
+    run.results |= {"found": significant > 0, "n_bins": len(rows), "top_bin": rows[0] if rows else None}
+    if given:
+        run.finding = f"{significant:,} of {plural(len(rows), 'given bin')} tested at p < {SIGNIFICANT}, each on its own."
+        return
+    run.results["generations"] = len(analysis.history) - 1
+    if not rows:
+        run.finding = "Nothing found: no bin is supported by these data."
+        return
+    top, row = analysis.bins[0], rows[0]
+    cases = "" if run.options.quantitative else f" ({plural(top.case_carriers, 'case')})"
+    run.note(f"Top bin: {listing(row['features'].split(','), 15)}.")
+    run.note(f"Its {run.options.scoring} score is {top.score:.4g}, and it has {plural(top.carriers, 'carrier')}{cases}.")
+    if top.p_value >= SIGNIFICANT:
+        run.finding = f"Nothing found: the best bin could be chance (p = {top.p_value:.2g}, allowing for the search)."
+        return
+    effect = {"harmful": "raises the risk", "protective": "lowers the risk", "higher": "raises the trait", "lower": "lowers the trait"}
+    does = [effect[row["direction"]]] if top.direction else []
+    does += [f"interacts with {row['interacts_with']}"] if row["interacts_with"] else []
+    run.finding = (
+        f"Found a bin of {plural(len(top.members), 'feature')} that {' and '.join(does)} "
+        f"(p = {top.p_value:.2g}, allowing for the search)."
+    )
