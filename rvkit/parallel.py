@@ -1,4 +1,4 @@
-"""Where independent tasks run: in this thread, in a pool of threads, or on a Dask cluster.
+"""Where independent tasks run: in this thread, in threads or processes, or on a Dask cluster.
 
 Cores receive only a `Map`. Each task draws from its own random stream and BLAS keeps to one
 thread, so the place never changes a result.
@@ -6,10 +6,18 @@ thread, so the place never changes a result.
 
 import contextlib
 import functools
+import itertools
 import logging
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from typing import Any, Protocol, TypeVar
 
 from rvkit.errors import DataError, import_extra
@@ -17,8 +25,9 @@ from rvkit.errors import DataError, import_extra
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-QUEUED_PER_WORKER = 32  # enough that one slow task does not starve the others
+QUEUED_PER_WORKER = 200  # enough that one slow task does not starve the others
 CONNECT_SECONDS = 20
+_forked: list[Any] = []  # the task and what it shares, which forks inherit
 
 
 class Map(Protocol):
@@ -33,14 +42,21 @@ def serial(task: Callable[[Shared, Item], Result], shared: Shared, items: Iterab
 
 
 @contextlib.contextmanager
-def workers(jobs: int, scheduler: str | None = None) -> Iterator[Map]:
+def workers(jobs: int, scheduler: str | None = None, processes: bool = False) -> Iterator[Map]:
+    """`processes` suits many short tasks that spend much of their time holding the GIL."""
     if scheduler:
         with _cluster(scheduler) as on_cluster:
             yield on_cluster
     elif jobs == 1:
         yield serial
+    elif processes and sys.platform == "linux":
+        try:
+            yield functools.partial(_in_processes, jobs)
+        finally:
+            for child in multiprocessing.active_children():
+                child.kill()
     else:
-        pool = ThreadPoolExecutor(jobs)
+        pool = futures.ThreadPoolExecutor(jobs)
         try:
             yield lambda task, shared, items: _in_order(
                 (pool.submit(task, shared, item) for item in items), lambda: jobs
@@ -49,12 +65,44 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Map]:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _in_order(futures: Iterable[Any], n_workers: Callable[[], int]) -> Iterator[Any]:
+def _in_processes(jobs: int, task: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]) -> Iterator[Any]:
+    """The first task runs here, so that the forks inherit its loaded kernels and cached values."""
+    items = iter(items)
+    yield from serial(task, shared, itertools.islice(items, 1))
+    _forked[:] = task, shared
+    pool = futures.ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_fork)
+    try:
+        yield from _in_order((pool.submit(_in_fork, item) for item in items), lambda: jobs)
+    except futures.BrokenExecutor:
+        raise DataError("a worker process was killed, perhaps for its memory; use fewer --jobs.") from None
+
+
+def _start_fork() -> None:
+    """The parent alone answers signals, and a fork does not outlive it."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True).start()
+
+
+def _in_fork(item: Any) -> Any:
+    return _forked[0](_forked[1], item)
+
+
+def _in_order(submitted: Iterable[Any], n_workers: Callable[[], int]) -> Iterator[Any]:
     queue: deque[Any] = deque()
-    for future in futures:
+    room, asked = QUEUED_PER_WORKER, -math.inf
+    for future in submitted:
         queue.append(future)
-        if len(queue) >= QUEUED_PER_WORKER and len(queue) >= QUEUED_PER_WORKER * n_workers():
+        while queue and (queue[0].done() or len(queue) >= room):
             yield queue.popleft().result()
+        if len(queue) == room - 1 and time.monotonic() > asked + 5:  # a cluster may have grown
+            room, asked = QUEUED_PER_WORKER * n_workers(), time.monotonic()
     while queue:
         yield queue.popleft().result()
 
@@ -73,10 +121,10 @@ def _cluster(address: str) -> Iterator[Map]:
         # Submitted rather than scattered, so the scheduler can send it again when a worker dies.
         if sent[0] is not shared:
             sent[:] = shared, client.submit(functools.partial(_identity, shared), pure=False)
-        futures = (
+        submitted = (
             client.submit(functools.partial(_on_worker, task, item), sent[1], pure=False) for item in items
         )
-        return _in_order(futures, lambda: max(1, sum(client.nthreads().values())))
+        return _in_order(submitted, lambda: max(1, sum(client.nthreads().values())))
 
     with client:
         if not client.nthreads():

@@ -136,7 +136,7 @@ jobs = click.option(
     type=click.IntRange(1, 1024),
     metavar="N",
     show_default="the allocation, or up to 8 cores",
-    help="Threads; never changes a result.",
+    help="Cores to use; never changes a result.",
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print errors only.")

@@ -68,7 +68,7 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str | None
         "--patience",
         type=COUNT,
         metavar="N",
-        show_default="50 for evidence, else 0",
+        show_default="for evidence 50, or 10 with --sets; else 0",
         help="Stop after N generations without gain; 0 never stops early.",
     ),
     option("--population", type=click.IntRange(2, 10_000), default=50, metavar="N", help="Bins at a time."),

@@ -17,7 +17,7 @@ from rvkit.rare.evolve import Evolution
 from rvkit.rare.search import Settings
 from rvkit.rare.trait import Trait, fit_trait
 
-EVIDENCE_PATIENCE = 50
+PATIENCE, SCAN_PATIENCE = 50, 10  # for `evidence`, whose local search leaves the generations little to find
 PERMUTATIONS, SCAN_PERMUTATIONS = 10_000, 2_000_000  # a set's p_value can reach 4 / (1 + permutations)
 SIGNIFICANT = 0.05
 
@@ -55,7 +55,7 @@ def read_inputs(run: Run, source: Source) -> Inputs:
 def _settings(options: Options) -> Settings:
     """Defaults that depend on other options are filled in, so that summary.json has them."""
     if options.patience is None:
-        options.patience = EVIDENCE_PATIENCE if options.scoring == "evidence" else 0
+        options.patience = 0 if options.scoring != "evidence" else SCAN_PATIENCE if options.sets else PATIENCE
     if options.permutations is None:
         options.permutations = SCAN_PERMUTATIONS if options.sets else PERMUTATIONS
 

@@ -1,0 +1,34 @@
+"""The nine experiments of Dasariraju and Urbanowicz, 30 simulations each."""
+
+import time
+
+import numpy as np
+from studies import EPISTATIC, PAPER_EPISTATIC, PAPER_UNIVARIATE, recovery
+
+from rvkit.simulate.variants import Plan
+
+from harness import each, heading, row
+
+RELIEF = ("relief", *PAPER_UNIVARIATE)
+EXPERIMENTS = [
+    *((f"noise {noise}", Plan(noise=noise), RELIEF) for noise in (0, 0.05, 0.1, 0.5)),
+    ("chi-square", Plan(), ("univariate", *PAPER_UNIVARIATE)),
+    ("constant size", Plan(), ("relief", "--bin-size", 10)),
+    ("expert bins", Plan(), RELIEF),
+    ("epistatic", EPISTATIC, ("univariate", *PAPER_EPISTATIC)),
+    ("epistatic", EPISTATIC, ("relief-bin", *PAPER_EPISTATIC)),
+]
+
+
+def timed(*arguments):
+    start = time.perf_counter()
+    return *recovery(*arguments), time.perf_counter() - start
+
+
+def main():
+    heading("experiment", "scoring", "recall", "bystanders", "p < 0.05", "seconds")
+    for number, (name, plan, published) in enumerate(EXPERIMENTS, 1):
+        for flags in (published, ("evidence", *published[1:] * ("--bin-size" in published))):
+            runs = np.array(each(timed, [(plan, 100 * number + seed, ("--scoring", *flags), number == 7) for seed in range(30)]))
+            _, recall, bystanders, significant, _ = runs.mean(axis=0)
+            row(f"{number}, {name}", flags[0], f"{recall:.2f}", f"{bystanders:.2f}", f"{significant:.0%}", f"{np.median(runs[:, -1]):.2f}")
