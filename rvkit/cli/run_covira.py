@@ -70,7 +70,7 @@ def _describe_predictors(run: Run, ballot: Ballot, model: Model, accuracy: diagn
         [[ballot.predictors[i], *(f"{column[i]:.3f}" for column in columns.values())] for i in heaviest],
     )
     if len(heaviest) < len(coverage):
-        run.note(f"Those are the {len(heaviest)} heaviest; -d lists all.")
+        run.note(f"The table has the {len(heaviest)} heaviest predictors; -d lists all.")
     if isinstance(model, DawidSkene):
         run.results |= {"class_share": model.class_share, "converged": model.converged}
         run.note(f"The estimated share of positives is {model.class_share:.3f}.")

@@ -14,7 +14,7 @@ from rvkit.files.landscape.phenotypes import read_landscape, read_site_combinati
 from rvkit.files.writer import Columns, rounded
 from rvkit.rfa.analysis import Landscape, Result, Settings, analyse
 from rvkit.rfa.links import Identity, Spline
-from rvkit.rfa.model import Model, variance_shares
+from rvkit.rfa.model import term_shares, variance_shares
 
 DETAILS = ("model.json", "model.txt", "predictions.tsv", "cv.tsv", "variance.tsv")
 EFFECT_DIGITS = 10
@@ -86,10 +86,6 @@ def _effects(result: Result, n_rows: int) -> Columns:
     return columns
 
 
-def _term_shares(model: Model) -> np.ndarray:
-    return np.bincount(model.space.term_of, variance_shares(model.space, model.effects))
-
-
 def _write_details(run: Run, result: Result) -> None:
     def write(name: str, header: str, rows: list[tuple]) -> None:
         columns = [[row[index] for row in rows] for index in range(len(header.split()))]
@@ -101,7 +97,7 @@ def _write_details(run: Run, result: Result) -> None:
     if model.link.name in model_files.R_LINKS:
         run.detail_text("model.txt", model_files.to_r(model))
     write("cv.tsv", "lambda r2_in r2_out", result.curve)
-    shares = zip(model.space.terms, _term_shares(model))
+    shares = zip(model.space.terms, term_shares(model.space, model.effects))
     write("variance.tsv", "order sites variance_fraction", [(len(t), model.site_numbers(t), s) for t, s in shares])
     if result.selection:
         write("selection.tsv", "interactions r2_out", result.selection)
@@ -119,7 +115,7 @@ def _write_details(run: Run, result: Result) -> None:
 def _summarise(run: Run, data: Landscape, result: Result) -> None:
     model, space = result.model, result.model.space
     linked = not isinstance(model.link, Identity)
-    by_order = np.bincount(space.orders, _term_shares(model))
+    by_order = np.bincount(space.orders, term_shares(model.space, model.effects))
     run.results |= {
         "r2": result.r2,
         "cv_r2": result.cv_r2,

@@ -50,6 +50,7 @@ class Analysis:
     bins: list[Bin] = field(default_factory=list)
     history: list[tuple[float, float]] = field(default_factory=list)
     null: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    best_chi2: float = 0.0  # of all bins; `null` has its values under resampling
     losses: np.ndarray | None = None  # of the top bin's features
     set_test: significance.SetTest | None = None
 
@@ -85,7 +86,7 @@ def find_bins(
     resampler = Resampler(scoring.cohort, trait, scoring.statistic, scoring.rng)
     p_values, analysis.null = significance.bin_p_values(resampler, chi2, unions, settings.permutations, settings.show_null)
     analysis.bins = [replace(found, p_value=float(p)) for found, p in zip(bins, p_values)]
-    analysis.history = ranking.history
+    analysis.history, analysis.best_chi2 = ranking.history, scoring.statistic.of_bin(scoring.statistic.best_bins()[0])
     if bins and with_losses:
         analysis.losses = scoring.losses(ranking.bins, ranking.contexts[0])
 
@@ -181,7 +182,7 @@ def _describe(scoring: Scoring, members: np.ndarray, flipped: np.ndarray, contex
         flipped,
         NO_CONTEXT if context == NO_CONTEXT else int(cohort.common_columns[context]),
         float(score),
-        float(scoring.statistic(np.isin(np.arange(cohort.n_features), members))),
+        scoring.statistic.of_bin(members),
         len(carriers),
         int((trait.y[carriers] == 1).sum()),
         _direction(trait, carriers, None if context == NO_CONTEXT else cohort.common[context]),

@@ -31,6 +31,9 @@ class ChiSquare:
     def __call__(self, bins: np.ndarray) -> np.ndarray:
         return (bins @ self.u) ** 2 / np.maximum(bins @ self.w, 1e-300)
 
+    def of_bin(self, members: np.ndarray) -> float:
+        return float(self(np.isin(np.arange(len(self.u)), members)))
+
     def best_bins(self) -> list[np.ndarray]:
         """The best harmful and the best protective bin, strongest features first; the better one leads."""
         order, harmful, protective = _best_prefixes(self.u, self.w)

@@ -85,7 +85,7 @@ def set_p_values(
     union = min(union, *(union_p(cohort.n_features, len(m), log_p) for m, log_p in zip((best, everything), tests)))
     settled = union <= 1 / (1 + most)
     most = min(most, SETTLED_DRAWS) if settled else most
-    observed = TIE * statistic(np.array([np.isin(everything, best), np.ones(len(everything))]))
+    observed = TIE * np.array([statistic.of_bin(best), statistic.of_bin(everything)])
     resampler, hits, drawn, done = Resampler(cohort, trait, statistic, rng), np.zeros(2), np.zeros(2), 0
     while done < most and (open_ := (hits < HITS) & [(1 + hits[0]) / (1 + most) < union, True]).any():
         draws = resampler.draw(_batch(resampler, done, most), observed[0] if open_[0] else np.inf)

@@ -132,6 +132,10 @@ def zero_mean(space: Space, effects: np.ndarray) -> tuple[Space, float, np.ndarr
     return whole, float(blocks[()]), centred
 
 
+def term_shares(space: Space, effects: np.ndarray) -> np.ndarray:
+    return np.bincount(space.term_of, variance_shares(space, effects))
+
+
 def variance_shares(space: Space, effects: np.ndarray) -> np.ndarray:
     """Each zero-mean effect's share of the variance of the score over the whole space."""
     variances = effects**2 / np.diff(space.starts)[space.term_of]

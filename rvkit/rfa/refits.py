@@ -7,7 +7,7 @@ import numpy as np
 
 from rvkit.parallel import Map
 from rvkit.rfa.design import Design, make_design
-from rvkit.rfa.model import variance_shares, zero_mean
+from rvkit.rfa.model import term_shares, variance_shares, zero_mean
 from rvkit.rfa.solver import ROUGH, USUAL, Fit
 from rvkit.rfa.space import Space, Term, of_terms
 from rvkit.rfa.validation import ALL_ROWS, NEGLIGIBLE, Progress, Scored, Stage, Study
@@ -86,7 +86,7 @@ def select(
 
 def _ranked_interactions(space: Space, fit: Fit) -> list[Term]:
     whole, _, effects = zero_mean(space, fit.effects)
-    share = dict(zip(whole.terms, np.bincount(whole.term_of, variance_shares(whole, effects))))
+    share = dict(zip(whole.terms, term_shares(whole, effects)))
     return sorted((term for term in space.terms if len(term) > 1), key=lambda term: -share[term])
 
 
