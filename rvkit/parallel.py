@@ -65,7 +65,9 @@ def workers(jobs: int, scheduler: str | None = None, processes: bool = False) ->
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _in_processes(jobs: int, task: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]) -> Iterator[Any]:
+def _in_processes(
+    jobs: int, task: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]
+) -> Iterator[Any]:
     """The first task runs here, so that the forks inherit its loaded kernels and cached values."""
     items = iter(items)
     yield from serial(task, shared, itertools.islice(items, 1))
@@ -87,7 +89,9 @@ def _start_fork() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True).start()
+    threading.Thread(
+        target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True
+    ).start()
 
 
 def _in_fork(item: Any) -> Any:

@@ -49,7 +49,12 @@ def recovery(plan, seed, flags=(), expert=False):
     bins = rare(dict(zip(data.names, data.counts)) | {"Class": data.cases}, *flags, start_bins=starts)
     found = set(bins[0]["features"].split(",")) if bins else set()
     significant = bool(bins) and float(bins[0]["p_value"]) < 0.05
-    return found == set(planted), len(found & set(planted)) / len(planted), len(found - set(planted)), significant
+    return (
+        found == set(planted),
+        len(found & set(planted)) / len(planted),
+        len(found - set(planted)),
+        significant,
+    )
 
 
 def null_p(kind, scoring, seed):
@@ -85,7 +90,17 @@ def scan(counts, per_set, trait, *flags, covariate=None, jobs=1):
         if covariate is not None:
             columns["population"], flags = covariate, (*flags, "--covariates", "population")
         (folder / "p").write_bytes(b"".join(encode_table(columns, "\t")))
-        return call(folder, "-i", folder / "c.bed", "--phenotypes", folder / "p", "--sets", folder / "sets", *flags, jobs=jobs)
+        return call(
+            folder,
+            "-i",
+            folder / "c.bed",
+            "--phenotypes",
+            folder / "p",
+            "--sets",
+            folder / "sets",
+            *flags,
+            jobs=jobs,
+        )
 
 
 def confounded_p(kind, n_sets, seed, n=2000, per_set=20):
@@ -100,7 +115,10 @@ def confounded_p(kind, n_sets, seed, n=2000, per_set=20):
         "skewed": second + rng.exponential(size=n) * np.where(second, 3, 1),
     }[kind]
     flags = ["--quantitative"] * (kind != "binary")
-    return [float(row["p_value"]) for row in scan(counts, per_set, trait, "--permutations", 40_000, *flags, covariate=second)]
+    return [
+        float(row["p_value"])
+        for row in scan(counts, per_set, trait, "--permutations", 40_000, *flags, covariate=second)
+    ]
 
 
 def power_p(share, ratio, mixed, seed, n=5000):

@@ -42,7 +42,9 @@ def read_inputs(run: Run, source: Source) -> Inputs:
     try:
         trait = fit_trait(phenotypes.y, options.quantitative, phenotypes.covariates)
     except DataError as error:
-        raise DataError(f"{display_name(options.covariate_file or options.phenotypes or options.input)}: {error}") from None
+        raise DataError(
+            f"{display_name(options.covariate_file or options.phenotypes or options.input)}: {error}"
+        ) from None
     n, cases = len(trait.y), None if options.quantitative else int(trait.y.sum())
     run.results |= {"n_samples": n, "n_cases": cases, "n_left_out": len(source.samples) - n}
     split = "" if cases is None else f": {plural(cases, 'case')} and {plural(n - cases, 'control')}"

@@ -32,7 +32,9 @@ Options = SimpleNamespace  # a command's parameters, by name
 class Run(logging.Handler):
     """One run of a command. It also collects what the readers log, for the summary."""
 
-    def __init__(self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()) -> None:
+    def __init__(
+        self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()
+    ) -> None:
         """`details` names the files that this command may write under `-d`."""
         super().__init__()
         self.options = options
@@ -57,6 +59,7 @@ class Run(logging.Handler):
         logger = logging.getLogger("rvkit")
         logger.setLevel(logging.INFO)
         logger.addHandler(self)
+        logger.propagate = False  # some libraries give the root logger a handler
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(self._clean_up)
             self._check_outputs()
@@ -96,7 +99,9 @@ class Run(logging.Handler):
     def _finish(self) -> None:
         if self.options.details:
             settings = {
-                name.rstrip("_"): value for name, value in vars(self.options).items() if name not in self._inputs
+                name.rstrip("_"): value
+                for name, value in vars(self.options).items()
+                if name not in self._inputs
             }
             summary = {
                 "version": __version__,
@@ -138,7 +143,9 @@ class Run(logging.Handler):
 
     def workers(self, processes: bool = False) -> parallel.Map:
         jobs = self.options.jobs or machine.default_jobs()
-        return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), processes))
+        return self._ending.enter_context(
+            parallel.workers(jobs, getattr(self.options, "scheduler", None), processes)
+        )
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int | None], None]]:

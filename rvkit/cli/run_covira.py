@@ -24,12 +24,16 @@ def run_covira(options: Options, scoring: bool) -> None:
         model = _model(options, ballot)
         scores = model.scores(ballot.votes)
         if scoring:
-            run.main_bytes(lambda sep: consensus.encode_scores(ballot, scores, threshold, options.ranking, sep))
+            run.main_bytes(
+                lambda sep: consensus.encode_scores(ballot, scores, threshold, options.ranking, sep)
+            )
         else:
             run.main_table(consensus.weight_columns(ballot.predictors, model), isinstance(model, DawidSkene))
         if options.quiet and not options.details and not options.report:
             return
-        accuracy = None if truth is None else diagnostics.accuracy(ballot.votes, calls(scores, threshold), truth)
+        accuracy = (
+            None if truth is None else diagnostics.accuracy(ballot.votes, calls(scores, threshold), truth)
+        )
         pairs = diagnostics.pairs(ballot.votes)
         _describe_predictors(run, ballot, model, accuracy)
         _describe_pairs(run, ballot.predictors, pairs)
@@ -37,7 +41,9 @@ def run_covira(options: Options, scoring: bool) -> None:
         if options.report:
             from rvkit.report.covira import plots
 
-            run.report("CoVIRA consensus", plots(ballot.predictors, ballot.votes, model, pairs, scores, threshold))
+            run.report(
+                "CoVIRA consensus", plots(ballot.predictors, ballot.votes, model, pairs, scores, threshold)
+            )
 
 
 def _model(options: Options, ballot: Ballot) -> Model:
@@ -48,12 +54,16 @@ def _model(options: Options, ballot: Ballot) -> Model:
         options.method = model.name
         return model
     try:
-        return Agreement.fit(ballot.votes) if options.method == Agreement.name else DawidSkene.fit(ballot.votes)
+        return (
+            Agreement.fit(ballot.votes) if options.method == Agreement.name else DawidSkene.fit(ballot.votes)
+        )
     except DataError as error:
         raise DataError(f"{display_name(options.input)}: {error}") from None
 
 
-def _describe_predictors(run: Run, ballot: Ballot, model: Model, accuracy: diagnostics.Accuracy | None) -> None:
+def _describe_predictors(
+    run: Run, ballot: Ballot, model: Model, accuracy: diagnostics.Accuracy | None
+) -> None:
     coverage, positives = diagnostics.coverage(ballot.votes)
     columns = {"weight": model.weight, "coverage": coverage, "positives": positives}
     if isinstance(model, DawidSkene):
@@ -93,7 +103,9 @@ def _describe_pairs(run: Run, names: list[str], pairs: diagnostics.Pairs) -> Non
             },
         )
     if len(pairs.first):
-        run.note(f"Pairs agree on {pairs.agreement.min():.0%} to {pairs.agreement.max():.0%} of shared items.")
+        run.note(
+            f"Pairs agree on {pairs.agreement.min():.0%} to {pairs.agreement.max():.0%} of shared items."
+        )
     copies = [(names[pairs.first[i]], names[pairs.second[i]]) for i in np.flatnonzero(pairs.near_copies)]
     run.results["near_copies"] = copies
     if copies:

@@ -62,18 +62,27 @@ def run_scan(run: Run, inputs: Inputs) -> None:
 
 
 def _fingerprint(run: Run, inputs: Inputs, sets: dict[str, list[str]]) -> dict[str, Any]:
-    phenotypes, lists = inputs.phenotypes, [[vars(b) for b in bins or ()] for bins in (inputs.features, inputs.starts)]
+    phenotypes, lists = (
+        inputs.phenotypes,
+        [[vars(b) for b in bins or ()] for bins in (inputs.features, inputs.starts)],
+    )
     return {
         "the genotypes": digest(piece for path in inputs.source.files for piece in file_samples(path)),
-        "the samples or the trait": digest([phenotypes.rows.astype("<i8").tobytes(), phenotypes.y.astype("<f8").tobytes()]),
-        "the covariates": None if phenotypes.covariates is None else digest([phenotypes.covariates.astype("<f8").tobytes()]),
+        "the samples or the trait": digest(
+            [phenotypes.rows.astype("<i8").tobytes(), phenotypes.y.astype("<f8").tobytes()]
+        ),
+        "the covariates": None
+        if phenotypes.covariates is None
+        else digest([phenotypes.covariates.astype("<f8").tobytes()]),
         "the sets": digest([json.dumps(sets).encode()]),
         "--features or --start-bins": digest([json.dumps(lists).encode()]),
         **{f"--{name.replace('_', '-')}": vars(run.options)[name] for name in DECISIVE},
     }
 
 
-def _scan(run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[str, list[str]]) -> Iterator[Row]:
+def _scan(
+    run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[str, list[str]]
+) -> Iterator[Row]:
     rows = inputs.phenotypes.rows
     genotypes = inputs.source.read(rows, Wanted(itertools.chain.from_iterable(pending.values())))
     variants = genotypes.variants
@@ -92,7 +101,9 @@ def _scan(run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[st
         load = genotypes.loader(columns) if len(columns) else None
         return SetTask(name, load, None if eligible is None else eligible[columns], own)
 
-    results = run.workers(processes=True)(run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending))
+    results = run.workers(processes=True)(
+        run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending)
+    )
     for (name, (columns, absent)), result in zip(matches.items(), results):
         row = _row(result, variants, columns, inputs.trait.quantitative)
         yield {"set": name, **row, "matched": str(len(columns)), "absent": ",".join(absent)}
@@ -126,12 +137,16 @@ def _summarise(run: Run, rows: list[Row], p_values: np.ndarray, q: np.ndarray) -
         if sets:
             run.note(f"{plural(len(sets), 'set')} not tested ({reason}): {listing(sets)}.")
     if absent:
-        run.note(f"{plural(len(absent), 'listed variant')} not in the genotypes: {listing((v for _, v in absent), 3)}.")
+        run.note(
+            f"{plural(len(absent), 'listed variant')} not in the genotypes: {listing((v for _, v in absent), 3)}."
+        )
     tested = int((~np.isnan(p_values)).sum())
     run.results |= {"n_sets": len(rows), "n_tested": tested, "unmatched_sets": unmatched}
     if run.options.shard:
         part, parts = run.options.shard
-        run.finding = f"Shard {part} of {parts} has done {plural(len(rows), 'set')}; run without --shard to join."
+        run.finding = (
+            f"Shard {part} of {parts} has done {plural(len(rows), 'set')}; run without --shard to join."
+        )
         return
     run.detail_table("absent.tsv", {"set": [name for name, _ in absent], "variant": [v for _, v in absent]})
     best, found = np.argsort(p_values, kind="stable")[: min(tested, 5)], int((q < SIGNIFICANT).sum())

@@ -1,6 +1,7 @@
 """The ways people spell missing values, numbers, yes and no."""
 
 import re
+import unicodedata
 
 MISSING = frozenset({"", ".", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing"})
 YES = frozenset({"true", "t", "yes", "y", "positive", "pos", "+"})
@@ -18,9 +19,14 @@ def is_number(text: str) -> bool:
     return _number.fullmatch(text) is not None
 
 
+def folded(text: str) -> str:
+    """Without the differences of letter case, and of how an accent is encoded."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def canonical(text: str) -> str:
     """One spelling for a label: `1.0`, `1,0` and `1` are the same, as are `Case` and `case`."""
-    return f"{float(text.replace(',', '.')) + 0.0:.15g}" if is_number(text) else text.casefold()
+    return f"{float(text.replace(',', '.')) + 0.0:.15g}" if is_number(text) else folded(text)
 
 
 def truth(text: str) -> bool | None:
@@ -31,4 +37,4 @@ def truth(text: str) -> bool | None:
 
 def name_key(name: str) -> str:
     """What two spellings of a column's name have in common."""
-    return re.sub(r"[\s_.-]+", "_", name.casefold().lstrip("#").strip())
+    return re.sub(r"[\s_.-]+", "_", folded(name).lstrip("#").strip())

@@ -3,11 +3,12 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rvkit.covira.votes import ABSENT, NO, YES, Votes, from_rows, from_table
 from rvkit.errors import DataError, listing
@@ -41,7 +42,7 @@ class Labels:
         self.seen: dict[str, int] = {}
         self.complaints: dict[str, DataError] = {}
 
-    def encode(self, table: Table, columns: range) -> np.ndarray:
+    def encode(self, table: Table, columns: Sequence[int]) -> np.ndarray:
         """Rows x columns of spelling numbers."""
         codes, levels = arrow.factorize(table.select(columns=columns).cells)
         for code, level in enumerate(levels):
@@ -52,12 +53,19 @@ class Labels:
                 )
                 self.seen[level] = len(self.seen)
             if len(self.seen) > MOST_LABELS:
-                raise next((e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level])
+                raise next(
+                    (e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level]
+                )
         return np.array([self.seen[level] for level in levels], np.uint8)[codes].reshape(len(table), -1)
 
     def known(self, text: str) -> bool:
         word = spelling.canonical(text)
-        return word in self.named or word == "-1" or spelling.is_missing(text) or spelling.truth(text) is not None
+        return (
+            word in self.named
+            or word == "-1"
+            or spelling.is_missing(text)
+            or spelling.truth(text) is not None
+        )
 
     def meanings(self, name: str) -> np.ndarray:
         """NO, YES or ABSENT for each spelling number."""
@@ -77,7 +85,9 @@ class Labels:
             if meaning == UNKNOWN:
                 raise self.complaints[text]
         if self.named:
-            groups = [listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)]
+            groups = [
+                listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)
+            ]
             log.info("Read as yes: {}. As no: {}. As missing: {}.".format(*(g or "nothing" for g in groups)))
         return np.array(list(meanings.values()), np.uint8)
 
@@ -110,7 +120,7 @@ def read_votes(path: str, separator: str | None, labels: Labels, long: bool) -> 
 def _has_header(table: Table, labels: Labels, first_vote: int) -> bool:
     row = table.row(0)
     names = row[first_vote:]
-    if len(table) == 1 or len(set(names)) < len(names) and all(map(labels.known, names)):
+    if len(table) == 1 or (len(set(names)) < len(names) and all(map(labels.known, names))):
         return not any(map(labels.known, names))
     below = set(table.cells.slice(table.width).unique().to_pylist()) if labels.named else set()
     strangers = [name for name in names if not labels.known(name) and name not in below]
@@ -122,23 +132,39 @@ def _has_header(table: Table, labels: Labels, first_vote: int) -> bool:
 
 def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
     first = next(blocks)
-    start = int(first.has_row_names and first.width > 2 and _are_identifiers(first, 1, labels))
-    columns = range(start + 1, first.width)
+    skipped = int(first.has_row_names and first.width > 2 and _are_identifiers(first, 1, labels))
+    named = first.find(*ITEM_NAMES)
+    start = named if named is not None and _are_identifiers(first, named, labels) else skipped
+    columns = [column for column in range(first.has_row_names, first.width) if column != start]
     if len(first) > 3 and all(map(labels.known, first.select(np.arange(min(len(first), 99))).strings(start))):
         raise DataError(f"{first.name} has votes in its first column; put the items' identifiers there.")
-    if first.width - start == 3 and first.header and first.find(*PREDICTOR_NAMES) and first.find(*VOTE_NAMES):
+    if len(columns) == 2 and first.header and first.find(*PREDICTOR_NAMES) and first.find(*VOTE_NAMES):
         raise DataError(f"{first.name} has one vote to a row; add --long.")
     if first.header:
         first.require_distinct_names(columns)
     items, codes = [], []
     for block in itertools.chain([first], blocks):
-        items.append(block.column(start))
+        items.append(_identifiers(block, start))
         codes.append(labels.encode(block, columns))
     meanings = labels.meanings(first.name)
     votes = from_table(np.concatenate([meanings[block] for block in codes]))
     if not first.header:
         return Ballot(pa.concat_arrays(items), [str(i + 1) for i in range(len(columns))], votes, None)
-    return Ballot(pa.concat_arrays(items), list(first.header[start + 1 :]), votes, first.header[start] or "item")
+    return Ballot(
+        pa.concat_arrays(items),
+        [first.header[column] for column in columns],
+        votes,
+        first.header[start] or "item",
+    )
+
+
+def _identifiers(table: Table, column: int) -> arrow.Texts:
+    names = table.column(column)
+    if not (lengths := arrow.to_numpy(pc.binary_length(names))).all():
+        raise table.error(
+            lengths.argmin(), column, "is empty where a name belongs; fill it in or remove the row"
+        )
+    return names
 
 
 def _are_identifiers(table: Table, column: int, labels: Labels) -> bool:
@@ -149,16 +175,18 @@ def _are_identifiers(table: Table, column: int, labels: Labels) -> bool:
 def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
     first = next(blocks)
     columns = [first.find(*names) for names in (ITEM_NAMES, PREDICTOR_NAMES, VOTE_NAMES)]
-    free = [column for column in range(first.width) if column not in columns][first.width > 3 and first.has_row_names :]
+    free = [column for column in range(first.width) if column not in columns][
+        first.width > 3 and first.has_row_names :
+    ]
     if None in columns and len(free) != columns.count(None):
         raise DataError(f"{first.name} has {first.width} columns; --long needs item, predictor and vote.")
     item_column, predictor_column, vote_column = (free.pop(0) if c is None else c for c in columns)
     items, predictors, codes, lines = zip(
         *(
             (
-                block.column(item_column),
-                block.column(predictor_column),
-                labels.encode(block, range(vote_column, vote_column + 1))[:, 0],
+                _identifiers(block, item_column),
+                _identifiers(block, predictor_column),
+                labels.encode(block, [vote_column])[:, 0],
                 block.lines,
             )
             for block in itertools.chain([first], blocks)
@@ -167,7 +195,11 @@ def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
     encoded = pa.concat_arrays(items).dictionary_encode()
     item, vote = arrow.to_numpy(encoded.indices), labels.meanings(first.name)[np.concatenate(codes)]
     predictor, found = arrow.factorize(pa.concat_arrays(predictors))
-    names = sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    spellings = {spelling.folded(name): name for name in sorted(found, reverse=True)}
+    found = [spellings[spelling.folded(name)] for name in found]
+    names = sorted(
+        set(found), key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name)
+    )
     predictor = arrow.positions(arrow.texts(found), arrow.texts(names))[predictor]
 
     rows = np.flatnonzero(vote != ABSENT)
@@ -182,7 +214,9 @@ def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
         )
     rows = rows[~repeat]
     votes = from_rows(item[rows], predictor[rows], vote[rows], (len(encoded.dictionary), len(names)))
-    return Ballot(encoded.dictionary, names, votes, first.header[item_column] if first.header else "item", True)
+    return Ballot(
+        encoded.dictionary, names, votes, first.header[item_column] if first.header else "item", True
+    )
 
 
 def read_truth(path: str, items: arrow.Texts, labels: Labels) -> np.ndarray:
@@ -190,12 +224,15 @@ def read_truth(path: str, items: arrow.Texts, labels: Labels) -> np.ndarray:
     table = read_table(path)
     if table.width > 1 and _has_header(table, labels, table.width - 1):
         table = table.with_header()
+        item, verdict = table.find(*ITEM_NAMES), table.find("truth", "class", *VOTE_NAMES)
+        if item is not None and verdict is not None:
+            table = table.select(columns=[item, verdict])
         table = table.without_row_names() if table.width > 2 else table
     if table.width != 2:
         raise DataError(f"{table.name} has {table.width} columns; --truth needs the item and its true class.")
     if not {spelling.canonical(text) for text in table.codes(1)[1]} - {"0", "1"} - spelling.MISSING:
         labels = Labels()
-    codes = labels.encode(table, range(1, 2))[:, 0]
+    codes = labels.encode(table, [1])[:, 0]
     truth = np.array([0, 1, np.nan])[labels.meanings(table.name)[codes]]
     first = truth[arrow.positions(table.column(0), table.column(0))]
     if (conflict := np.abs(first - truth) == 1).any():

@@ -102,7 +102,14 @@ class Resampler:
         self._rest = vectors * np.sqrt(np.maximum(values, 0))
         self._rng = rng
         self._arguments = (
-            *(np.append(bounds[carriers], bounds[-1]), features, counts, mode, scale.astype(np.float32), pool),
+            *(
+                np.append(bounds[carriers], bounds[-1]),
+                features,
+                counts,
+                mode,
+                scale.astype(np.float32),
+                pool,
+            ),
             *(float(trait.y.sum()), basis.astype(np.float32), expected),
             *(np.ascontiguousarray(cohort.rare.T @ trait.response), statistic.w),
         )
@@ -122,10 +129,14 @@ def _uniforms(key: int, lanes: np.ndarray, out: np.ndarray) -> None:
         x = np.uint32(lanes[b] + key)
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x735A2D97))
-        out[b] = np.float32(np.int32(np.uint32(x ^ (x >> np.uint32(15))) >> np.uint32(8))) * np.float32(2.0**-24)
+        out[b] = np.float32(np.int32(np.uint32(x ^ (x >> np.uint32(15))) >> np.uint32(8))) * np.float32(
+            2.0**-24
+        )
 
 
-@kernel(f"f8[:, ::1]({CARRIERS}, i8, f4[::1], f4[::1], f8, f4[:, ::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8, i8)")
+@kernel(
+    f"f8[:, ::1]({CARRIERS}, i8, f4[::1], f4[::1], f8, f4[:, ::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8, i8)"
+)
 def _draw(
     bounds: np.ndarray,
     features: np.ndarray,
@@ -145,8 +156,17 @@ def _draw(
     np.random.seed(seed)
     n_features, n_covariates = response.shape
     out, sums = np.zeros((2, len(rest))), np.empty((n_features + n_covariates, LANES), np.float32)
-    lanes, y, cases_left = np.empty(LANES, np.uint32), np.empty(LANES, np.float32), np.empty(LANES, np.float32)
-    u, keys, order, shift = np.empty(n_features), np.empty(n_features), np.empty(n_features, np.int64), np.empty(n_covariates)
+    lanes, y, cases_left = (
+        np.empty(LANES, np.uint32),
+        np.empty(LANES, np.float32),
+        np.empty(LANES, np.float32),
+    )
+    u, keys, order, shift = (
+        np.empty(n_features),
+        np.empty(n_features),
+        np.empty(n_features, np.int64),
+        np.empty(n_covariates),
+    )
     for first in range(0, len(rest), LANES):
         for b in range(LANES):
             lanes[b], cases_left[b] = np.uint32(np.random.random() * 2.0**32), n_cases
@@ -185,7 +205,11 @@ def _draw(
                 sum_u, sum_w = sum_u + value, sum_w + w[f]
                 up, both = up + max(value, 0.0) * keys[f], both + value * keys[f]
             out[1, first + b] = sum_u * sum_u / sum_w
-            if max(up, both - up) >= floor:  # by Cauchy-Schwarz no bin scores more, so most draws need no sort
+            if (
+                max(up, both - up) >= floor
+            ):  # by Cauchy-Schwarz no bin scores more, so most draws need no sort
                 _sort(keys, order)
-                out[0, first + b] = max(_scan(u, w, order, np.int64(1))[0], _scan(u, w, order, np.int64(-1))[0])
+                out[0, first + b] = max(
+                    _scan(u, w, order, np.int64(1))[0], _scan(u, w, order, np.int64(-1))[0]
+                )
     return out

@@ -54,7 +54,9 @@ class Evidence:
                 empty[:: CAP + 1] = [(strata == genotype) @ terms for genotype in range(3)]
             sizes = np.arange(self.cohort.n_features + 2)
             inside = sizes.clip(*self.limits)
-            prior = -log_bins(self.cohort.n_features, inside) - np.log((inside + 1) * (1 if self.trait.plain else inside))
+            prior = -log_bins(self.cohort.n_features, inside) - np.log(
+                (inside + 1) * (1 if self.trait.plain else inside)
+            )
             prior -= charge + OUT_OF_LIMITS * np.abs(sizes - inside)
             model = (*self.cohort.by_feature, terms, gammas, strata, empty, prior)
             if len(self._models) > 100:  # thousands of common features are each tried once
@@ -106,7 +108,15 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @helper
-def _trial(data: tuple, f: int, sign: int, value: np.ndarray, cells: np.ndarray, spare: np.ndarray, gammas: np.ndarray) -> float:
+def _trial(
+    data: tuple,
+    f: int,
+    sign: int,
+    value: np.ndarray,
+    cells: np.ndarray,
+    spare: np.ndarray,
+    gammas: np.ndarray,
+) -> float:
     _copy(cells, spare)
     _move(data, f, sign, value, spare, sign == 0)
     return _likelihood(spare, gammas)
@@ -196,7 +206,10 @@ def _climb(
                 joiner = leaver
                 for f in candidates:
                     if f >= 0 and not row[f]:
-                        new = _trial(data, f, 1 - 2 * np.int64(row[f]), value, cells, spare, gammas) + prior[size]
+                        new = (
+                            _trial(data, f, 1 - 2 * np.int64(row[f]), value, cells, spare, gammas)
+                            + prior[size]
+                        )
                         if new > score + GAIN:
                             joiner, score = f, new
                 _toggle(data, joiner, row, value, cells)

@@ -66,8 +66,12 @@ def evolve(
             break
         progress(generation)
         order = np.argsort(-scores, kind="stable")
-        bins = _next_generation(bins[order], survivors, plan.crossover, plan.mutation, *limits, rng.integers(2**32))
-        scores = score(bins) if rescore else np.concatenate([scores[order[:survivors]], score(bins[survivors:])])
+        bins = _next_generation(
+            bins[order], survivors, plan.crossover, plan.mutation, *limits, rng.integers(2**32)
+        )
+        scores = (
+            score(bins) if rescore else np.concatenate([scores[order[:survivors]], score(bins[survivors:])])
+        )
         history.append((best := scores.max(), scores.sum() / len(scores)))
         idle, record = (0, best) if best > record + 1e-9 else (idle + 1, record)
     return bins, history
@@ -114,7 +118,9 @@ def _successes(trials: int, chance: float) -> int:
 
 
 @helper
-def _cross(first: np.ndarray, second: np.ndarray, crossover: float, constant: bool, children: np.ndarray) -> tuple[int, int]:
+def _cross(
+    first: np.ndarray, second: np.ndarray, crossover: float, constant: bool, children: np.ndarray
+) -> tuple[int, int]:
     """Fill the two rows of `children` with members, some twice, and return how many each has."""
     a, b = children[0], children[1]
     n_a, n_b = _shuffled_members(first, a), _shuffled_members(second, b)
@@ -171,7 +177,11 @@ def _next_generation(
     entrants = int(TOURNAMENT_SHARE * n_bins)
     entrants = entrants if entrants >= 2 else max(n_bins // 2, 2)
     for b in range(survivors, n_bins, 2):
-        best, second, wanted = -1, -1, entrants  # the first two of a draw without replacement, taken in rank order
+        best, second, wanted = (
+            -1,
+            -1,
+            entrants,
+        )  # the first two of a draw without replacement, taken in rank order
         for rank in range(n_bins):
             if second < 0 and _pick(n_bins - rank) < wanted:
                 best, second, wanted = (rank, -1, wanted - 1) if best < 0 else (best, rank, 0)

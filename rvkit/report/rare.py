@@ -41,7 +41,12 @@ def plots(analysis: Analysis, names: list[str], y: np.ndarray) -> Iterator[Plot]
             bind(_null, analysis),
         )
     if analysis.history:
-        yield Plot("history", "Score by generation", "The best and the mean bin of the population.", bind(_history, analysis))
+        yield Plot(
+            "history",
+            "Score by generation",
+            "The best and the mean bin of the population.",
+            bind(_history, analysis),
+        )
 
 
 def scan_plots(names: list[str], p_values: np.ndarray, q_values: np.ndarray) -> Iterator[Plot]:
@@ -89,7 +94,9 @@ def _rates(analysis: Analysis, names: list[str], y: np.ndarray, axes: Any) -> No
         axes.vlines(places, centres - halves, centres + halves, colour)
         axes.plot(places, means, "os^"[genotype], color=colour, label=str(genotype))
         for place, end, size in zip(places, centres + halves, sizes):
-            axes.annotate(f"{size:,.0f}", (place, end), (0, 5), textcoords="offset points", ha="center", fontsize=7)
+            axes.annotate(
+                f"{size:,.0f}", (place, end), (0, 5), textcoords="offset points", ha="center", fontsize=7
+            )
     axes.margins(y=0.1)
     axes.set(xlabel="minor alleles in the bin", ylabel="share of cases" if binary else "mean of the trait")
     name_ticks(axes.xaxis, [*range(CAP), f"{CAP} or more"])
@@ -99,7 +106,9 @@ def _rates(analysis: Analysis, names: list[str], y: np.ndarray, axes: Any) -> No
 
 def _null(analysis: Analysis, axes: Any) -> None:
     axes.hist(analysis.null, 40, color=GREY, label=f"{len(analysis.null):,} resamples")
-    axes.axvline(analysis.best_chi2, color=ORANGE, linestyle="--", linewidth=2, label="best of all bins, observed")
+    axes.axvline(
+        analysis.best_chi2, color=ORANGE, linestyle="--", linewidth=2, label="best of all bins, observed"
+    )
     if analysis.bins:
         axes.axvline(analysis.bins[0].chi2, color=BLUE, label="top bin")
     axes.set(xlabel="chi-square", ylabel="resamples")
@@ -110,7 +119,15 @@ def _history(analysis: Analysis, axes: Any) -> None:
     best, mean = np.transpose(analysis.history)
     marker = "o" if len(best) == 1 else ""
     axes.plot(best, marker=marker, color=BLUE, linewidth=1, label="best", rasterized=len(best) > 5000)
-    axes.plot(mean, marker=marker, color=ORANGE, linewidth=1, linestyle="--", label="mean", rasterized=len(best) > 5000)
+    axes.plot(
+        mean,
+        marker=marker,
+        color=ORANGE,
+        linewidth=1,
+        linestyle="--",
+        label="mean",
+        rasterized=len(best) > 5000,
+    )
     axes.set(xlabel="generation", ylabel="score")
     whole_number_ticks(axes.xaxis)
     axes.legend()

@@ -36,7 +36,12 @@ def plots(data: Landscape, result: Result) -> Iterator[Plot]:
         bind(_link, result),
     )
     if result.curve:
-        yield Plot("cv", "Cross-validation", "The dashed line marks the lambda that was used.", bind(_validation, result))
+        yield Plot(
+            "cv",
+            "Cross-validation",
+            "The dashed line marks the lambda that was used.",
+            bind(_validation, result),
+        )
     if (model.space.orders == 1).any():
         yield Plot(
             "first_order",
@@ -47,10 +52,25 @@ def plots(data: Landscape, result: Result) -> Iterator[Plot]:
             height=1.6 + 0.13 * min(40, len({state for site in model.sites for state in model.states[site]})),
         )
     if (model.space.orders == 2).any():
-        yield Plot("epistasis", "Pairwise epistasis", "Each pair of sites' share of the score's variance.", bind(_pairs, model))
-    yield Plot("variance", "Variance by order", "Shares of the score's variance over all genotypes.", bind(_orders, model))
+        yield Plot(
+            "epistasis",
+            "Pairwise epistasis",
+            "Each pair of sites' share of the score's variance.",
+            bind(_pairs, model),
+        )
+    yield Plot(
+        "variance",
+        "Variance by order",
+        "Shares of the score's variance over all genotypes.",
+        bind(_orders, model),
+    )
     if result.minimal:
-        yield Plot("minimal", "Minimal models", "Effects are added by falling share of variance.", bind(_minimal, result))
+        yield Plot(
+            "minimal",
+            "Minimal models",
+            "Effects are added by falling share of variance.",
+            bind(_minimal, result),
+        )
 
 
 def _observed(observed: np.ndarray, predicted: np.ndarray, axes: Any) -> None:
@@ -86,7 +106,9 @@ def _validation(result: Result, axes: Any) -> None:
 
 def _first_order(result: Result, axes: Any) -> None:
     model = result.model
-    states = sorted({state for site in model.sites for state in model.states[site]}, key=lambda s: (len(s), s))
+    states = sorted(
+        {state for site in model.sites for state in model.states[site]}, key=lambda s: (len(s), s)
+    )
     grid = np.full((len(states), len(model.sites)), np.nan)
     for term, block in model.space.blocks(np.where(result.determined, model.effects, np.nan)):
         if len(term) == 1:
@@ -119,7 +141,9 @@ def _orders(model: Model, axes: Any) -> None:
 
 
 def _minimal(result: Result, axes: Any) -> None:
-    axes.plot(range(1, len(result.minimal) + 1), [r2 for _, r2 in result.minimal], ".-", color=BLUE, label="minimal")
+    axes.plot(
+        range(1, len(result.minimal) + 1), [r2 for _, r2 in result.minimal], ".-", color=BLUE, label="minimal"
+    )
     axes.axhline(result.cv_r2, color=GREY, linestyle="--", label="whole model")
     axes.set(xlabel="effects", ylabel="R² out of sample")
     whole_number_ticks(axes.xaxis)

@@ -104,7 +104,9 @@ def analyse(
     codes = data.genotypes.codes[[len(states) > 1 for states in data.genotypes.states.values()]]
     rows, genotype = _sorted_rows(codes, data.phenotypes)
     codes = codes.take(rows, axis=1)
-    scale = _Scale(float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name)
+    scale = _Scale(
+        float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name
+    )
     study = _study(data, settings, space, codes, rows, genotype, scale)
 
     progress("Finding the link", 0, None)
@@ -122,7 +124,9 @@ def analyse(
     if settings.joint and scale.linked and final_effort(fit) is EXACT:
         fit = best_nearby(study.problem(ALL_ROWS), fit, stage.lam)
 
-    kept = of_terms(space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary)
+    kept = of_terms(
+        space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary
+    )
     result = _result(data.genotypes, study, kept, codes, rows, scale, fit, stage.lam)
     result.selection = selection
     result.lam = lambdas[stage.lam] if lambdas else result.lam
@@ -148,18 +152,24 @@ def analyse(
 def _space(data: Landscape, settings: Settings) -> Space:
     varying = data.genotypes.varying
     if len(data.phenotypes) < FEWEST_ROWS or not varying:
-        raise DataError(f"a fit needs at least {FEWEST_ROWS} rows with a phenotype, and genotypes that differ.")
+        raise DataError(
+            f"a fit needs at least {FEWEST_ROWS} rows with a phenotype, and genotypes that differ."
+        )
     if np.ptp(data.phenotypes) == 0:
         raise DataError("every genotype has the same phenotype; check the phenotype column.")
     n_states = [len(states) for states in varying.values()]
     if settings.encoding == "binary" and max(n_states) > 2:
         many = listing(site for site, states in varying.items() if len(states) > 2)
-        raise DataError(f"--encoding binary needs two states at each site, but site {many} has more; use full.")
+        raise DataError(
+            f"--encoding binary needs two states at each site, but site {many} has more; use full."
+        )
     binary = max(n_states) == 2 and settings.encoding != "full"
     if settings.site_combinations is None:
         return up_to_order(n_states, settings.order, binary)
     index = {site: i for i, site in enumerate(varying)}
-    return of_terms(n_states, [tuple(sorted(index[s] for s in sites)) for sites in settings.site_combinations], binary)
+    return of_terms(
+        n_states, [tuple(sorted(index[s] for s in sites)) for sites in settings.site_combinations], binary
+    )
 
 
 def _sorted_rows(codes: np.ndarray, phenotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,9 @@ class Design(Protocol):
     def squares(self, weights: np.ndarray) -> np.ndarray:
         """The diagonal of X' diag(weights) X."""
 
-    def curvature(self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int) -> Curvature:
+    def curvature(
+        self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int
+    ) -> Curvature:
         """X' diag(weights) X and `others` X, in these columns."""
 
     def subset(self, columns: np.ndarray) -> "Design":

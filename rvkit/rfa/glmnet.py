@@ -9,7 +9,7 @@ import numpy as np
 from rvkit.errors import import_extra
 from rvkit.rfa.design import Design
 from rvkit.rfa.links import Identity
-from rvkit.rfa.solver import Fit, Problem, solve, Effort
+from rvkit.rfa.solver import Effort, Fit, Problem, solve
 from rvkit.rfa.sparse import SparseDesign
 
 _last_matrix: list[tuple[Design, Any]] = []

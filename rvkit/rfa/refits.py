@@ -37,7 +37,9 @@ def ablate(study: Study, space: Space, stage: Stage, run: Map, progress: Progres
     results, found = run(_r2_without, study, tasks), []
     for done, (order, term, _) in enumerate(cases):
         progress("Ablating", done, len(cases))
-        found.append(Ablation(order, term, *np.mean(list(itertools.islice(results, len(study.splits))), axis=0)))
+        found.append(
+            Ablation(order, term, *np.mean(list(itertools.islice(results, len(study.splits))), axis=0))
+        )
     return found
 
 

@@ -84,7 +84,10 @@ def plan_route(workflow: Workflow, problem: Problem, orders: np.ndarray, run: Ma
     columns = np.flatnonzero(orders <= max(orders.min(), np.flatnonzero(sizes <= PILOT_EFFECTS).max()))
     small = _pilot_problem(problem, columns)
     mean = np.average(problem.y, weights=problem.weights)
-    starts = [Fit(np.zeros(len(columns)), 0, *bounds, np.zeros(problem.link.n_shape)) for bounds in _bounds(workflow, problem)]
+    starts = [
+        Fit(np.zeros(len(columns)), 0, *bounds, np.zeros(problem.link.n_shape))
+        for bounds in _bounds(workflow, problem)
+    ]
     steepness = starts[0].range * problem.link.curve(np.zeros(1), starts[0].shape)[1][0]
     top = _entry(problem, (problem.y - mean) * steepness) or 1.0
     lam = PILOT_LAMBDA * top
@@ -98,7 +101,9 @@ def plan_route(workflow: Workflow, problem: Problem, orders: np.ndarray, run: Ma
     errors = (errors / problem.unit)[errors / problem.unit > 0]
     noise = 2 * NOISE_SDS * np.quantile(errors, 0.9) if len(errors) else top
     start = GRID_RATIO ** round(math.log(max(noise, 1e-9 * top), GRID_RATIO))
-    route = Route(pilot, columns, lam, _entry(problem, (problem.y - predictions(small, pilot)) * slope), start)
+    route = Route(
+        pilot, columns, lam, _entry(problem, (problem.y - predictions(small, pilot)) * slope), start
+    )
     if workflow.finds_link and not workflow.joint and small is not problem:
         # Refining moves the bounds only slowly, so it starts from those of the whole model.
         whole = first_fit(replace(workflow, glmnet=False), problem, route, start * LINK_LAMBDA, all_rows=True)

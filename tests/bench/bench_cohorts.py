@@ -33,7 +33,10 @@ def cohort(n, n_rare, n_common=0, cutoff=0.01, case_share=0.3, per_set=50):
     covariates = rng.normal(size=(n, 5))
     odds = case_share / (1 - case_share) * 3**burden
     traits = rng.random(n) < odds / (1 + odds), 0.5 * burden + covariates[:, 0] + rng.normal(size=n)
-    lines = (f"iid{i + 1} {case:d} {' '.join(map(str, rest))}\n" for i, (case, *rest) in enumerate(zip(traits[0].tolist(), traits[1], *covariates.T)))
+    lines = (
+        f"iid{i + 1} {case:d} {' '.join(map(str, rest))}\n"
+        for i, (case, *rest) in enumerate(zip(traits[0].tolist(), traits[1], *covariates.T))
+    )
     stem.with_suffix(".pheno").write_text("IID Class level c1 c2 c3 c4 c5\n" + "".join(lines))
     return stem
 
@@ -45,7 +48,10 @@ def inputs(stem, ending=".bed"):
 def as_vcf(stem):
     path = stem.with_suffix(".vcf.gz")
     if not path.exists():
-        subprocess.run(["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"], check=True)
+        subprocess.run(
+            ["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"],
+            check=True,
+        )
     return path
 
 
@@ -71,7 +77,9 @@ def read_vcf(path):
 def on_dask(arguments, n_workers):
     dask, address = Path(sys.executable).with_name("dask"), "tcp://127.0.0.1:18786"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", "18786", *local]] + [["worker", address, "--nthreads", "1", "--no-nanny", *local]] * n_workers
+    commands = [["scheduler", "--port", "18786", *local]] + [
+        ["worker", address, "--nthreads", "1", "--no-nanny", *local]
+    ] * n_workers
     processes = [subprocess.Popen([dask, *line], stderr=subprocess.DEVNULL) for line in commands]
     try:
         time.sleep(6)
@@ -86,7 +94,10 @@ def main():
     heading("100,000 samples x 2,000 rare and 20 common features, from .bed", "cost")
     large = inputs(cohort(100_000, 2000, 20))
     row("cases and controls", command(*large))
-    row("quantitative, 5 covariates", command(*large, "--label", "level", "--quantitative", "--covariates", "c1,c2,c3,c4,c5"))
+    row(
+        "quantitative, 5 covariates",
+        command(*large, "--label", "level", "--quantitative", "--covariates", "c1,c2,c3,c4,c5"),
+    )
 
     small, exome = cohort(50_000, 10_000), cohort(50_000, 100_000)
     heading("scan: sets of 50 variants x 50,000 samples, from .bed", "cost")
@@ -100,6 +111,12 @@ def main():
 
     heading("reading 50,000 samples", "rvkit", "the library alone", "ratio")
     bed, vcf = exome.with_suffix(".bed"), as_vcf(cohort(50_000, 2000))
-    for name, path, library in (("100,000 variants, .bed", bed, read_bed), ("2,000 variants, .vcf.gz", vcf, read_vcf)):
-        ours, alone = seconds(lambda p=path: read_with_rvkit(p, 50), 2), seconds(lambda p=path, f=library: f(p), 2)
+    for name, path, library in (
+        ("100,000 variants, .bed", bed, read_bed),
+        ("2,000 variants, .vcf.gz", vcf, read_vcf),
+    ):
+        ours, alone = (
+            seconds(lambda p=path: read_with_rvkit(p, 50), 2),
+            seconds(lambda p=path, f=library: f(p), 2),
+        )
         row(name, f"{ours:.2f} s", f"{alone:.2f} s", f"{ours / alone:.2f}")

@@ -29,6 +29,18 @@ def main():
     heading("experiment", "scoring", "recall", "bystanders", "p < 0.05", "seconds")
     for number, (name, plan, published) in enumerate(EXPERIMENTS, 1):
         for flags in (published, ("evidence", *published[1:] * ("--bin-size" in published))):
-            runs = np.array(each(timed, [(plan, 100 * number + seed, ("--scoring", *flags), number == 7) for seed in range(30)]))
+            runs = np.array(
+                each(
+                    timed,
+                    [(plan, 100 * number + seed, ("--scoring", *flags), number == 7) for seed in range(30)],
+                )
+            )
             _, recall, bystanders, significant, _ = runs.mean(axis=0)
-            row(f"{number}, {name}", flags[0], f"{recall:.2f}", f"{bystanders:.2f}", f"{significant:.0%}", f"{np.median(runs[:, -1]):.2f}")
+            row(
+                f"{number}, {name}",
+                flags[0],
+                f"{recall:.2f}",
+                f"{bystanders:.2f}",
+                f"{significant:.0%}",
+                f"{np.median(runs[:, -1]):.2f}",
+            )

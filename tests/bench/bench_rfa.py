@@ -14,7 +14,12 @@ def data_sets():
         "CR9114-B": pair("CR9114-B"),
         "CR9114-B, across replicates": (*pair("CR9114-B")[:2], "--replicates", replicates),
         "GB1": ("-i", shared("data/rfa/Wu2016_GB1.csv")),
-        "GFP": ("-i", shared("data/rfa/amino_acid_genotypes_to_brightness.tsv"), "--phenotype", "medianBrightness"),
+        "GFP": (
+            "-i",
+            shared("data/rfa/amino_acid_genotypes_to_brightness.tsv"),
+            "--phenotype",
+            "medianBrightness",
+        ),
     }
 
 
@@ -26,14 +31,40 @@ def fit(*arguments, **options):
 def main():
     data = data_sets()
     heading("5 folds, 2 jobs", "`rfa`", "`rfa-fast`", "`--engine glmnet`", "glmnet over `rfa-fast`")
-    for name, order in [("avGFP", 2), ("ParD3-ParE3", 2), ("Omicron", 3), ("CR9114-B", 3), ("GFP", 1), ("GB1", 2), ("GB1", 3)]:
+    for name, order in [
+        ("avGFP", 2),
+        ("ParD3-ParE3", 2),
+        ("Omicron", 3),
+        ("CR9114-B", 3),
+        ("GFP", 1),
+        ("GB1", 2),
+        ("GB1", 3),
+    ]:
         arguments = *data[name], "--order", order
-        fits = [fit("rfa", *arguments), fit("rfa-fast", *arguments), fit("rfa-fast", *arguments, "--engine", "glmnet", repeats=1)]
+        fits = [
+            fit("rfa", *arguments),
+            fit("rfa-fast", *arguments),
+            fit("rfa-fast", *arguments, "--engine", "glmnet", repeats=1),
+        ]
         cells = [f"{cost}, R2 {r2:.4f}" for cost, r2 in fits]
         row(f"{name}, order {order}", *cells, f"{fits[2][0].seconds / fits[1][0].seconds:.0f}")
 
     heading("simulated, order 2, `rfa`", "genotypes", "cost")
-    for name, sites, states, sizes in (("6 sites x 10 states", 6, 10, (100_000, 1_000_000)), ("40 binary sites", 40, 2, (20_000, 200_000))):
+    for name, sites, states, sizes in (
+        ("6 sites x 10 states", 6, 10, (100_000, 1_000_000)),
+        ("40 binary sites", 40, 2, (20_000, 200_000)),
+    ):
         for size in sizes:
-            path = simulated("--model", "landscape", "--sites", sites, "--states", states, "--instances", size, "--noise", 0.05)
+            path = simulated(
+                "--model",
+                "landscape",
+                "--sites",
+                sites,
+                "--states",
+                states,
+                "--instances",
+                size,
+                "--noise",
+                0.05,
+            )
             row(name, f"{size:,}", fit("rfa", "-i", path, repeats=1)[0])

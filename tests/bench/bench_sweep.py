@@ -14,17 +14,31 @@ def table(n, features=100, *flags):
 
 
 def landscape(n, sites=7, states=6, name="rfa"):
-    return name, "-i", simulated("--model", "landscape", "--sites", sites, "--states", states, "--instances", n, "--noise", 0.1)
+    return (
+        name,
+        "-i",
+        simulated(
+            "--model", "landscape", "--sites", sites, "--states", states, "--instances", n, "--noise", 0.1
+        ),
+    )
 
 
 def votes(n, predictors=7, missing=0.1):
-    return "covira", "score", "-i", simulated("--model", "votes", "--predictors", predictors, "--missing", missing, "--instances", n)
+    return (
+        "covira",
+        "score",
+        "-i",
+        simulated("--model", "votes", "--predictors", predictors, "--missing", missing, "--instances", n),
+    )
 
 
 def long_votes(n):
     path = WORK / f"long_{n}.csv.gz"
     with gzip.open(path, "wt", compresslevel=1) as file:
-        file.writelines(f"i{i // 10},w{(i * 7919 + i // 10) % 2003},{int((i // 10 % 3 == 0) != (i % 7 == 0))}\n" for i in range(n))
+        file.writelines(
+            f"i{i // 10},w{(i * 7919 + i // 10) % 2003},{int((i // 10 % 3 == 0) != (i % 7 == 0))}\n"
+            for i in range(n)
+        )
     return "covira", "score", "--long", "-i", path
 
 
@@ -49,7 +63,11 @@ def replication(n):
 CASES = [
     ("simulate, samples x 200", 20_000, lambda n: ("simulate", "--features", 200, "--instances", n)),
     ("simulate, features x 500", 5_000, lambda n: ("simulate", "--instances", 500, "--features", n)),
-    ("simulate landscape, genotypes", 200_000, lambda n: ("simulate", "--model", "landscape", "--sites", 9, "--states", 9, "--instances", n)),
+    (
+        "simulate landscape, genotypes",
+        200_000,
+        lambda n: ("simulate", "--model", "landscape", "--sites", 9, "--states", 9, "--instances", n),
+    ),
     ("rare, samples x 100", 20_000, table),
     ("rare -d --report, samples", 20_000, lambda n: (*table(n), *DETAILS, *REPORT)),
     ("rare, features x 1,000", 2_000, lambda n: table(1000, n)),
@@ -60,7 +78,11 @@ CASES = [
     ("rare univariate -d, features", 500, lambda n: (*table(2000, n), "--scoring", "univariate", *DETAILS)),
     ("rare relief -d, samples", 5_000, lambda n: (*table(n), "--scoring", "relief", *DETAILS)),
     ("rare relief -d, features", 100, lambda n: (*table(2000, n), "--scoring", "relief", *DETAILS)),
-    ("rare relief-bin, 300 generations, common features", 10, lambda n: (*inputs(cohort(2000, 50, n)), "--scoring", "relief-bin", "--iterations", 300)),
+    (
+        "rare relief-bin, 300 generations, common features",
+        10,
+        lambda n: (*inputs(cohort(2000, 50, n)), "--scoring", "relief-bin", "--iterations", 300),
+    ),
     ("rare --sets -d --report, sets", 1_000, lambda n: (*scan(n), "-d", WORK / f"scan{n}", *REPORT)),
     ("rare --sets from VCF, sets", 200, lambda n: scan(n, ".vcf.gz")),
     ("rfa, genotypes", 20_000, landscape),
@@ -69,7 +91,11 @@ CASES = [
     ("rfa, 20 states, genotypes", 10_000, lambda n: landscape(n, 5, 20)),
     ("rfa --order 1, 100 sites, genotypes", 10_000, lambda n: (*landscape(n, 100, 4), "--order", 1)),
     ("rfa --order 3, 18 binary sites, genotypes", 20_000, lambda n: (*landscape(n, 18, 2), "--order", 3)),
-    ("rfa --link none --lambda 0, genotypes", 20_000, lambda n: (*landscape(n), "--link", "none", "--lambda", 0)),
+    (
+        "rfa --link none --lambda 0, genotypes",
+        20_000,
+        lambda n: (*landscape(n), "--link", "none", "--lambda", 0),
+    ),
     ("rfa --link spline, genotypes", 10_000, lambda n: (*landscape(n), "--link", "spline")),
     ("rfa --select, genotypes", 10_000, lambda n: (*landscape(n), "--select")),
     ("rfa --ablate, genotypes", 10_000, lambda n: (*landscape(n), "--ablate", *DETAILS)),
@@ -77,7 +103,11 @@ CASES = [
     ("rfa --bootstrap 50, genotypes", 10_000, lambda n: (*landscape(n), "--bootstrap", 50)),
     ("predict, genotypes", 25_000, predict),
     ("covira -d --report, items", 200_000, lambda n: (*votes(n), *DETAILS, *REPORT)),
-    ("covira dawid-skene, 60 predictors, items", 20_000, lambda n: (*votes(n, 60), "--method", "dawid-skene")),
+    (
+        "covira dawid-skene, 60 predictors, items",
+        20_000,
+        lambda n: (*votes(n, 60), "--method", "dawid-skene"),
+    ),
     ("covira, predictors x 1,000", 200, lambda n: votes(1000, n)),
     ("covira --long dawid-skene, votes", 300_000, lambda n: (*long_votes(n), "--method", "dawid-skene")),
 ]

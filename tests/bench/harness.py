@@ -38,7 +38,9 @@ def process(*arguments, repeats=3, env=None):
     """The quickest of a few runs; one that takes over ten seconds is not repeated."""
     costs = []
     while len(costs) < repeats and not (costs and costs[-1].seconds > 10):
-        done = subprocess.run([sys.executable, "-c", MEASURE, *map(str, arguments)], capture_output=True, text=True, env=env)
+        done = subprocess.run(
+            [sys.executable, "-c", MEASURE, *map(str, arguments)], capture_output=True, text=True, env=env
+        )
         *cost, status = map(float, done.stdout.split())
         if status:
             sys.exit(f"{arguments} failed:\n{done.stderr}")

@@ -9,7 +9,19 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("start", "rare", "cohorts", "rfa", "covira", "sweep", "paper_rfa", "paper_rare", "recovery", "calibration", "power")
+NAMES = (
+    "start",
+    "rare",
+    "cohorts",
+    "rfa",
+    "covira",
+    "sweep",
+    "paper_rfa",
+    "paper_rare",
+    "recovery",
+    "calibration",
+    "power",
+)
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
 sys.path.append(str(Path(__file__).resolve().parent.parent))

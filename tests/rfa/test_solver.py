@@ -22,13 +22,17 @@ def dense(space, genotypes):
         if space.binary:
             columns.append(np.prod(2 * states - 1, axis=0))
         else:
-            columns += [(states.T == cell).all(axis=1) for cell in itertools.product(*map(range, space.shape(term)))]
+            columns += [
+                (cell == states.T).all(axis=1) for cell in itertools.product(*map(range, space.shape(term)))
+            ]
     return np.array(columns, float).T
 
 
 def example(kind, rng):
     n_states = (3, 2, 4, 3) if kind == "full" else (2,) * 7
-    genotypes = np.array([rng.integers(q, size=400) * (rng.random(400) < rng.uniform(0.3, 1)) for q in n_states], np.uint8)
+    genotypes = np.array(
+        [rng.integers(q, size=400) * (rng.random(400) < rng.uniform(0.3, 1)) for q in n_states], np.uint8
+    )
     genotypes[1] = 1 - genotypes[1]
     space = up_to_order(n_states, 3, kind != "full")
     if kind == "walsh":

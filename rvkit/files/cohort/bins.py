@@ -43,7 +43,10 @@ class ListedBin:
         found: dict[int, bool | None] = {}
         absent = []
         for index, name in enumerate(features):
-            flips = {c: variants.flips(c, self.alleles[index]) if self.alleles else False for c in variants.find(name)}
+            flips = {
+                c: variants.flips(c, self.alleles[index]) if self.alleles else False
+                for c in variants.find(name)
+            }
             found |= (usable := {column: flip for column, flip in flips.items() if flip is not None})
             absent += [name] * (not usable)
         context = UNNAMED if self.interacts_with is None else NO_CONTEXT
@@ -55,7 +58,9 @@ class ListedBin:
         return GivenBin(np.array(members, np.int64), flipped, context), absent
 
 
-def bin_row(rank: int, found: Bin, variants: Variants, columns: np.ndarray, quantitative: bool) -> dict[str, str]:
+def bin_row(
+    rank: int, found: Bin, variants: Variants, columns: np.ndarray, quantitative: bool
+) -> dict[str, str]:
     """`columns` has the variant of each column of the calls that the bin was found in."""
     members = columns[found.members].tolist()
     if not members:
@@ -63,7 +68,14 @@ def bin_row(rank: int, found: Bin, variants: Variants, columns: np.ndarray, quan
     counts = ("NA", "NA") if quantitative else (found.case_carriers, found.carriers - found.case_carriers)
     score, chi2 = rounded([found.score, found.chi2], 9)
     cells = (
-        *(rank, score, len(members), _joined([variants.names[member] for member in members]), found.carriers, chi2),
+        *(
+            rank,
+            score,
+            len(members),
+            _joined([variants.names[member] for member in members]),
+            found.carriers,
+            chi2,
+        ),
         *rounded([found.p_value]),
         "" if found.context == NO_CONTEXT else variants.names[columns[found.context]],
         DIRECTIONS[quantitative][found.direction] if found.carriers else "NA",
@@ -77,7 +89,9 @@ def read_bins(path: str) -> list[ListedBin]:
     """One bin, or one feature, on each line; or the table that `rare` wrote."""
     name, text = display_name(path), "".join(read_blocks(path))
     lines = [line.strip() for _, line in content_lines(text, name)]
-    if not any({"features", "size"} <= {spelling.name_key(word) for word in words(line)} for line in lines[:5]):
+    if not any(
+        {"features", "size"} <= {spelling.name_key(word) for word in words(line)} for line in lines[:5]
+    ):
         return [ListedBin(words(line), line.strip('"')) for line in lines]
     if len(lines) == 1:
         return []
@@ -89,7 +103,9 @@ def read_bins(path: str) -> list[ListedBin]:
         if features:
             listed = ListedBin(_split(features), "", _split(alleles) if alleles else None, context, set_name)
             if listed.alleles and len(listed.alleles) != len(listed.features):
-                raise DataError(f"{name}, line {table.lines[row]} does not have an allele for each feature; correct it.")
+                raise DataError(
+                    f"{name}, line {table.lines[row]} does not have an allele for each feature; correct it."
+                )
             bins.append(listed)
     return bins
 

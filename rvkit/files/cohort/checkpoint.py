@@ -56,7 +56,10 @@ class Checkpoint:
         self._folder.mkdir(exist_ok=True)
         files, path = Outputs([]), self._folder / "settings.json"
         try:
-            files.write(str(path), [json.dumps({"format_version": FORMAT_VERSION, "settings": self._settings}).encode()])
+            files.write(
+                str(path),
+                [json.dumps({"format_version": FORMAT_VERSION, "settings": self._settings}).encode()],
+            )
             files.publish(replace=False)
         finally:
             files.discard()

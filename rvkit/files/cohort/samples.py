@@ -11,7 +11,18 @@ from rvkit.files.reader import read_table
 from rvkit.files.table import Table
 
 FAMILY = "FID"
-ID_NAMES = ("IID", "ID", "sample", "sample_id", "sampleid", "eid", "subject", "subject_id", "person_id", "individual")
+ID_NAMES = (
+    "IID",
+    "ID",
+    "sample",
+    "sample_id",
+    "sampleid",
+    "eid",
+    "subject",
+    "subject_id",
+    "person_id",
+    "individual",
+)
 log = logging.getLogger(__name__)
 
 
@@ -54,12 +65,17 @@ def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set
 
     own, theirs = id_column(samples, id_name), id_column(table, id_name)
     if own is None or theirs is None:
-        raise DataError(f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id.")
+        raise DataError(
+            f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id."
+        )
     families = samples.find(FAMILY), table.find(FAMILY)
     left, right = samples.column(own), table.column(theirs)
     if families[1] is not None and not id_name:
         if families[0] is not None:
-            left, right = (writer.join_cells([t.column(f), ids], " ") for t, f, ids in zip((samples, table), families, (left, right)))
+            left, right = (
+                writer.join_cells([t.column(f), ids], " ")
+                for t, f, ids in zip((samples, table), families, (left, right))
+            )
         elif (arrow.positions(left, right) < 0).all():  # PLINK writes FID_IID into VCF files
             both = writer.join_cells([table.column(families[1]), right], "_")
             right = both if (arrow.positions(left, both) >= 0).any() else right

@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from rvkit.files.spelling import folded
+
 Key = tuple[str, str, str, str]  # chromosome, position, reference allele, counted allele
 SAME_CHROMOSOME = {"23": "X", "24": "Y", "26": "MT", "M": "MT"}
 TABLE_ALLELES = ("ref", "alt")  # what a 0 and a 2 are called where a file does not name alleles
@@ -54,7 +56,7 @@ class Variants:
             return found
         if key := parse_key(name):
             return self._by_key.get(key) or self._by_key.get((*key[:2], key[3], key[2]), [])
-        return self._by_folded_name.get(name.casefold(), [])
+        return self._by_folded_name.get(folded(name), [])
 
     def find_all(self, names: Iterable[str]) -> tuple[np.ndarray, list[str]]:
         """The columns, rising; and the names that match nothing."""
@@ -64,11 +66,13 @@ class Variants:
 
     @cached_property
     def _by_name(self) -> dict:
-        return _index((name, i) for i, pair in enumerate(zip(self.ids, self.names)) for name in set(pair) - {"."})
+        return _index(
+            (name, i) for i, pair in enumerate(zip(self.ids, self.names)) for name in set(pair) - {"."}
+        )
 
     @cached_property
     def _by_folded_name(self) -> dict:
-        return _index((name.casefold(), i) for i, name in enumerate(self.names))
+        return _index((folded(name), i) for i, name in enumerate(self.names))
 
     @cached_property
     def _by_key(self) -> dict:
@@ -82,11 +86,11 @@ class Wanted:
     """Tells a streaming reader which records some names may refer to."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._ids = {name.casefold() for name in names}
+        self._ids = {folded(name) for name in names}
         self._places = {key[:2] for name in self._ids if (key := parse_key(name))}
 
     def __call__(self, identifier: str, chromosome: str, position: str) -> bool:
-        return identifier.casefold() in self._ids or make_key(chromosome, position, "", "")[:2] in self._places
+        return folded(identifier) in self._ids or make_key(chromosome, position, "", "")[:2] in self._places
 
 
 def make_key(chromosome: str, position: str, ref: str, alt: str) -> Key:

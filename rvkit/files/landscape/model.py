@@ -62,16 +62,24 @@ def read_model(path: str) -> tuple[Model, bool]:
             return model, ranked
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
-    raise DataError(f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file.")
+    raise DataError(
+        f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file."
+    )
 
 
 def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
     for sites in (training.states, training.varying):
         if tuple(map(len, sites.values())) == model.space.n_states:
             return replace(
-                model, states=training.states, sites=tuple(sites), wild_type=training.wild_type, complete=training.complete
+                model,
+                states=training.states,
+                sites=tuple(sites),
+                wild_type=training.wild_type,
+                complete=training.complete,
             )
-    raise DataError(f"{name} does not have the model's numbers of states; give the genotypes it was fitted to.")
+    raise DataError(
+        f"{name} does not have the model's numbers of states; give the genotypes it was fitted to."
+    )
 
 
 def _from_json(content: dict[str, Any], name: str) -> Model:
@@ -98,7 +106,9 @@ def _from_json(content: dict[str, Any], name: str) -> Model:
 def _from_r(text: str) -> Model:
     lines = [line for line in map(words, text.split("\n")) if line]
     starts = [lines.index([heading]) for heading in R_HEADINGS]
-    _, counts, combinations, link, bounds, values = (lines[a + 1 : b] for a, b in zip(starts, [*starts[1:], None]))
+    _, counts, combinations, link, bounds, values = (
+        lines[a + 1 : b] for a, b in zip(starts, [*starts[1:], None])
+    )
     n_states = tuple(map(int, counts[0]))
     sites = tuple(range(1, len(n_states) + 1))
     terms = tuple(tuple(sites.index(int(site)) for site in line) for line in combinations)
