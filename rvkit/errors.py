@@ -33,6 +33,5 @@ def import_extra(module: str, extra: str, flag: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError:
         raise UsageError(
-            f"{flag} needs {module}, from the '{extra}' extra; "
-            f"in your clone of rvkit, run: pip install '.[{extra}]'"
+            f"{flag} needs {module}, from the '{extra}' extra; in your clone of rvkit, run: pip install '.[{extra}]'"
         ) from None

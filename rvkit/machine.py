@@ -23,10 +23,7 @@ def memory() -> float:
         return float("inf")
     import resource
 
-    limits = [
-        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
-        resource.getrlimit(resource.RLIMIT_AS)[0],
-    ]
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), resource.getrlimit(resource.RLIMIT_AS)[0]]
     container = Path("/sys/fs/cgroup/memory.max")
     if os.access(container, os.R_OK) and (text := container.read_text().strip()).isdigit():
         limits.append(int(text))

@@ -65,9 +65,7 @@ def workers(jobs: int, scheduler: str | None = None, processes: bool = False) ->
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _in_processes(
-    jobs: int, task: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]
-) -> Iterator[Any]:
+def _in_processes(jobs: int, task: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]) -> Iterator[Any]:
     """The first task runs here, so that the forks inherit its loaded kernels and cached values."""
     items = iter(items)
     yield from serial(task, shared, itertools.islice(items, 1))
@@ -89,9 +87,7 @@ def _start_fork() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(
-        target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True
-    ).start()
+    threading.Thread(target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True).start()
 
 
 def _in_fork(item: Any) -> Any:
@@ -125,9 +121,7 @@ def _cluster(address: str) -> Iterator[Map]:
         # Submitted rather than scattered, so the scheduler can send it again when a worker dies.
         if sent[0] is not shared:
             sent[:] = shared, client.submit(functools.partial(_identity, shared), pure=False)
-        submitted = (
-            client.submit(functools.partial(_on_worker, task, item), sent[1], pure=False) for item in items
-        )
+        submitted = (client.submit(functools.partial(_on_worker, task, item), sent[1], pure=False) for item in items)
         return _in_order(submitted, lambda: max(1, sum(client.nthreads().values())))
 
     with client:

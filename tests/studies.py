@@ -49,12 +49,7 @@ def recovery(plan, seed, flags=(), expert=False):
     bins = rare(dict(zip(data.names, data.counts)) | {"Class": data.cases}, *flags, start_bins=starts)
     found = set(bins[0]["features"].split(",")) if bins else set()
     significant = bool(bins) and float(bins[0]["p_value"]) < 0.05
-    return (
-        found == set(planted),
-        len(found & set(planted)) / len(planted),
-        len(found - set(planted)),
-        significant,
-    )
+    return (found == set(planted), len(found & set(planted)) / len(planted), len(found - set(planted)), significant)
 
 
 def null_p(kind, scoring, seed):
@@ -91,15 +86,7 @@ def scan(counts, per_set, trait, *flags, covariate=None, jobs=1):
             columns["population"], flags = covariate, (*flags, "--covariates", "population")
         (folder / "p").write_bytes(b"".join(encode_table(columns, "\t")))
         return call(
-            folder,
-            "-i",
-            folder / "c.bed",
-            "--phenotypes",
-            folder / "p",
-            "--sets",
-            folder / "sets",
-            *flags,
-            jobs=jobs,
+            folder, "-i", folder / "c.bed", "--phenotypes", folder / "p", "--sets", folder / "sets", *flags, jobs=jobs
         )
 
 

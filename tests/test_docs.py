@@ -12,21 +12,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return [
-        block
-        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
-        if "test_data/" in block
-    ]
+    return [block for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL) if "test_data/" in block]
 
 
 def run(script, folder):
     (folder / "test_data").symlink_to(TEST_DATA)
     path = os.path.dirname(RVKIT) + os.pathsep + os.environ["PATH"]
     done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", script],
-        cwd=folder,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
+        ["bash", "-euo", "pipefail", "-c", script], cwd=folder, env=os.environ | {"PATH": path}, capture_output=True
     )
     assert done.returncode == 0, done.stderr.decode()
 
@@ -44,8 +37,7 @@ def test_the_example_in_each_help(command, tmp_path):
     text = subprocess.check_output([RVKIT, *command.split(), "--help"], text=True)
     assert max(map(len, text.splitlines())) <= 80
     run(
-        "rvkit rfa -i test_data/landscape.tsv -d details\n" * (command == "predict")
-        + text.split("Example:")[1],
+        "rvkit rfa -i test_data/landscape.tsv -d details\n" * (command == "predict") + text.split("Example:")[1],
         tmp_path,
     )
 

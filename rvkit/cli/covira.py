@@ -13,12 +13,8 @@ votes = group(
     "Input",
     options.input_file("An identifier, then one vote for each predictor."),
     option("--long", is_flag=True, help="The rows are item, predictor, vote."),
-    option(
-        "--positive", type=ListOf(), metavar="LABELS", help="Labels that mean yes; alone, others mean no."
-    ),
-    option(
-        "--negative", type=ListOf(), metavar="LABELS", help="Labels that mean no; with both, others abstain."
-    ),
+    option("--positive", type=ListOf(), metavar="LABELS", help="Labels that mean yes; alone, others mean no."),
+    option("--negative", type=ListOf(), metavar="LABELS", help="Labels that mean no; with both, others abstain."),
     option("--truth", type=INPUT, help="Item and true class, to measure accuracy."),
     options.separator,
 )

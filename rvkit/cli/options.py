@@ -83,8 +83,7 @@ def given(*names: str) -> list[str]:
     return [
         max(parameter.opts, key=len)
         for parameter in context.command.params
-        if parameter.name in names
-        and context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+        if parameter.name in names and context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
     ]
 
 

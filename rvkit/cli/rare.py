@@ -30,9 +30,7 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str | None
     option("--quantitative", is_flag=True, help="The trait is a measurement, not case and control."),
     option("--covariates", type=ListOf(), metavar="A,B", help="Columns to adjust for."),
     option("--covariate-file", type=INPUT, help="Where they are; without --covariates, all its columns."),
-    option(
-        "--maf-cutoff", type=Number(0, 1, min_open=True), default=0.05, help="Rare below it, else common."
-    ),
+    option("--maf-cutoff", type=Number(0, 1, min_open=True), default=0.05, help="Rare below it, else common."),
     options.separator,
 )
 @group(

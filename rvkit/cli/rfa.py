@@ -87,9 +87,7 @@ def rfa(**values: Any) -> None:
     _analyse(SimpleNamespace(**values), joint=True)
 
 
-@click.command(
-    "rfa-fast", cls=Command, epilog="rvkit rfa-fast -i test_data/landscape.tsv --lower 0 --range 1"
-)
+@click.command("rfa-fast", cls=Command, epilog="rvkit rfa-fast -i test_data/landscape.tsv --lower 0 --range 1")
 @inputs
 @model
 @group(

@@ -32,9 +32,7 @@ Options = SimpleNamespace  # a command's parameters, by name
 class Run(logging.Handler):
     """One run of a command. It also collects what the readers log, for the summary."""
 
-    def __init__(
-        self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()
-    ) -> None:
+    def __init__(self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()) -> None:
         """`details` names the files that this command may write under `-d`."""
         super().__init__()
         self.options = options
@@ -99,9 +97,7 @@ class Run(logging.Handler):
     def _finish(self) -> None:
         if self.options.details:
             settings = {
-                name.rstrip("_"): value
-                for name, value in vars(self.options).items()
-                if name not in self._inputs
+                name.rstrip("_"): value for name, value in vars(self.options).items() if name not in self._inputs
             }
             summary = {
                 "version": __version__,
@@ -143,9 +139,7 @@ class Run(logging.Handler):
 
     def workers(self, processes: bool = False) -> parallel.Map:
         jobs = self.options.jobs or machine.default_jobs()
-        return self._ending.enter_context(
-            parallel.workers(jobs, getattr(self.options, "scheduler", None), processes)
-        )
+        return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), processes))
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int | None], None]]:

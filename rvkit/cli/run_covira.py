@@ -24,16 +24,12 @@ def run_covira(options: Options, scoring: bool) -> None:
         model = _model(options, ballot)
         scores = model.scores(ballot.votes)
         if scoring:
-            run.main_bytes(
-                lambda sep: consensus.encode_scores(ballot, scores, threshold, options.ranking, sep)
-            )
+            run.main_bytes(lambda sep: consensus.encode_scores(ballot, scores, threshold, options.ranking, sep))
         else:
             run.main_table(consensus.weight_columns(ballot.predictors, model), isinstance(model, DawidSkene))
         if options.quiet and not options.details and not options.report:
             return
-        accuracy = (
-            None if truth is None else diagnostics.accuracy(ballot.votes, calls(scores, threshold), truth)
-        )
+        accuracy = None if truth is None else diagnostics.accuracy(ballot.votes, calls(scores, threshold), truth)
         pairs = diagnostics.pairs(ballot.votes)
         _describe_predictors(run, ballot, model, accuracy)
         _describe_pairs(run, ballot.predictors, pairs)
@@ -41,9 +37,7 @@ def run_covira(options: Options, scoring: bool) -> None:
         if options.report:
             from rvkit.report.covira import plots
 
-            run.report(
-                "CoVIRA consensus", plots(ballot.predictors, ballot.votes, model, pairs, scores, threshold)
-            )
+            run.report("CoVIRA consensus", plots(ballot.predictors, ballot.votes, model, pairs, scores, threshold))
 
 
 def _model(options: Options, ballot: Ballot) -> Model:
@@ -54,25 +48,19 @@ def _model(options: Options, ballot: Ballot) -> Model:
         options.method = model.name
         return model
     try:
-        return (
-            Agreement.fit(ballot.votes) if options.method == Agreement.name else DawidSkene.fit(ballot.votes)
-        )
+        return Agreement.fit(ballot.votes) if options.method == Agreement.name else DawidSkene.fit(ballot.votes)
     except DataError as error:
         raise DataError(f"{display_name(options.input)}: {error}") from None
 
 
-def _describe_predictors(
-    run: Run, ballot: Ballot, model: Model, accuracy: diagnostics.Accuracy | None
-) -> None:
+def _describe_predictors(run: Run, ballot: Ballot, model: Model, accuracy: diagnostics.Accuracy | None) -> None:
     coverage, positives = diagnostics.coverage(ballot.votes)
     columns = {"weight": model.weight, "coverage": coverage, "positives": positives}
     if isinstance(model, DawidSkene):
         columns |= {"sensitivity": model.sensitivity, "specificity": model.specificity}
     if accuracy:
         columns["accuracy"] = accuracy.predictors
-    run.detail_table(
-        "predictors.tsv", {"predictor": ballot.predictors, **{k: rounded(v) for k, v in columns.items()}}
-    )
+    run.detail_table("predictors.tsv", {"predictor": ballot.predictors, **{k: rounded(v) for k, v in columns.items()}})
     run.note(f"{plural(len(ballot.items), 'item')}, {plural(len(coverage), 'predictor')}.")
     heaviest = np.sort(np.argsort(-model.weight, kind="stable")[:10])
     run.note_table(
@@ -103,9 +91,7 @@ def _describe_pairs(run: Run, names: list[str], pairs: diagnostics.Pairs) -> Non
             },
         )
     if len(pairs.first):
-        run.note(
-            f"Pairs agree on {pairs.agreement.min():.0%} to {pairs.agreement.max():.0%} of shared items."
-        )
+        run.note(f"Pairs agree on {pairs.agreement.min():.0%} to {pairs.agreement.max():.0%} of shared items.")
     copies = [(names[pairs.first[i]], names[pairs.second[i]]) for i in np.flatnonzero(pairs.near_copies)]
     run.results["near_copies"] = copies
     if copies:
@@ -116,12 +102,7 @@ def _describe_pairs(run: Run, names: list[str], pairs: diagnostics.Pairs) -> Non
 
 
 def _describe_calls(
-    run: Run,
-    ballot: Ballot,
-    model: Model,
-    scores: np.ndarray,
-    threshold: float,
-    accuracy: diagnostics.Accuracy | None,
+    run: Run, ballot: Ballot, model: Model, scores: np.ndarray, threshold: float, accuracy: diagnostics.Accuracy | None
 ) -> None:
     groups = calls(scores, threshold) == 1, np.abs(scores - threshold) <= TIE, np.isnan(scores)
     positive, ties, unscored = (int(ballot.votes.counts @ group) for group in groups)

@@ -8,12 +8,7 @@ from rvkit.cli.options import given
 from rvkit.cli.run import Options, Run
 from rvkit.errors import DataError, UsageError, listing, plural
 from rvkit.files import arrow
-from rvkit.files.landscape.genotype_table import (
-    Flags,
-    GenotypeColumns,
-    read_genotype_file,
-    read_genotype_table,
-)
+from rvkit.files.landscape.genotype_table import Flags, GenotypeColumns, read_genotype_file, read_genotype_table
 from rvkit.files.landscape.model import read_model, with_states_from
 from rvkit.files.table import Table
 
@@ -51,12 +46,8 @@ def run_predict(options: Options) -> None:
             run.note("States were read as ranks (1, 2, ...); other codes need --states-from.")
         predicted = np.where(note == 0, model.phenotypes(np.nan_to_num(scores)), np.nan)
         text = arrow.take(arrow.texts(notes), note)
-        run.main_table(
-            {"genotype": layout.labels(table), "score": scores, "predicted": predicted, "note": text}
-        )
+        run.main_table({"genotype": layout.labels(table), "score": scores, "predicted": predicted, "note": text})
         if unseen:
-            run.note(
-                f"NA for {plural(unseen, 'genotype')}: {listing((notes[i] for i in np.unique(note) if i), 3)}."
-            )
+            run.note(f"NA for {plural(unseen, 'genotype')}: {listing((notes[i] for i in np.unique(note) if i), 3)}.")
         run.results |= {"n_genotypes": len(note), "n_unseen": unseen}
         run.finding = f"Predicted {len(note) - unseen:,} of {plural(len(note), 'genotype')}."

@@ -4,14 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rvkit.cli.rare_inputs import (
-    SIGNIFICANT,
-    Inputs,
-    eligible_variants,
-    phenotype_flags,
-    read_inputs,
-    resolve_bins,
-)
+from rvkit.cli.rare_inputs import SIGNIFICANT, Inputs, eligible_variants, phenotype_flags, read_inputs, resolve_bins
 from rvkit.cli.run import Options, Run
 from rvkit.errors import DataError, import_extra, listing, plural
 from rvkit.files import arrow
@@ -47,13 +40,8 @@ def run_rare(options: Options) -> None:
 
             return run_scan(run, inputs)
         with run.progress() as progress:
-            variants, columns, analysis = (
-                _test_given(run, inputs) if given else _search(run, inputs, progress)
-            )
-        rows = [
-            bin_row(i + 1, found, variants, columns, options.quantitative)
-            for i, found in enumerate(analysis.bins)
-        ]
+            variants, columns, analysis = _test_given(run, inputs) if given else _search(run, inputs, progress)
+        rows = [bin_row(i + 1, found, variants, columns, options.quantitative) for i, found in enumerate(analysis.bins)]
         table = {name: [row[name] for row in rows] for name in COLUMNS}
         if given and (options.sets or any(listed.set for listed in inputs.starts)):
             table = {"set": [listed.set or "NA" for listed in inputs.starts], **table}
@@ -65,18 +53,14 @@ def run_rare(options: Options) -> None:
         if options.report:
             from rvkit.report.rare import plots
 
-            run.report(
-                "RARE", plots(analysis, [variants.names[column] for column in columns], inputs.phenotypes.y)
-            )
+            run.report("RARE", plots(analysis, [variants.names[column] for column in columns], inputs.phenotypes.y))
 
 
 def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.ndarray, Analysis]:
     rows, settings, name = inputs.phenotypes.rows, inputs.settings, inputs.source.name
     genotypes = inputs.source.read(rows, None)
     variants, columns = genotypes.variants, np.arange(len(genotypes.variants.ids))
-    analysis = classify(
-        genotypes.loader(columns)(rows), settings.maf_cutoff, eligible_variants(run, inputs, variants)
-    )
+    analysis = classify(genotypes.loader(columns)(rows), settings.maf_cutoff, eligible_variants(run, inputs, variants))
     counts = {"rare": analysis.rare.sum(), "common": analysis.common.sum()}
     counts["dropped"] = len(columns) - sum(counts.values())
     run.results |= {f"n_{kind}": count for kind, count in counts.items()}
@@ -87,16 +71,10 @@ def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.
             f"{settings.maf_cutoff:g}); raise --maf-cutoff{', or lower the bin size' * bool(counts['rare'])}."
         )
     starts = resolve_bins(run, run.options.start_bins, inputs.starts, variants)
-    if not_rare := sorted(
-        {member for start in starts for member in start.members if not analysis.rare[member]}
-    ):
-        run.note(
-            f"Left out of the start bins, as not rare here: {listing(variants.names[m] for m in not_rare)}."
-        )
+    if not_rare := sorted({member for start in starts for member in start.members if not analysis.rare[member]}):
+        run.note(f"Left out of the start bins, as not rare here: {listing(variants.names[m] for m in not_rare)}.")
     try:
-        find_bins(
-            analysis, inputs.trait, settings, starts, run.workers(), progress, bool(run.options.details)
-        )
+        find_bins(analysis, inputs.trait, settings, starts, run.workers(), progress, bool(run.options.details))
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
     return variants, columns, analysis
@@ -105,12 +83,8 @@ def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.
 def _test_given(run: Run, inputs: Inputs) -> tuple[Variants, np.ndarray, Analysis]:
     """Only the bins' own variants are read, unless a bin may interact with any common feature."""
     rows, settings = inputs.phenotypes.rows, inputs.settings
-    anywhere = (
-        settings.common and not run.options.sets and any(b.interacts_with is None for b in inputs.starts)
-    )
-    genotypes = inputs.source.read(
-        rows, None if anywhere else Wanted(n for b in inputs.starts for n in b.names)
-    )
+    anywhere = settings.common and not run.options.sets and any(b.interacts_with is None for b in inputs.starts)
+    genotypes = inputs.source.read(rows, None if anywhere else Wanted(n for b in inputs.starts for n in b.names))
     variants = genotypes.variants
     given = resolve_bins(run, run.options.start_bins, inputs.starts, variants)
     if not given:
@@ -128,19 +102,14 @@ def _test_given(run: Run, inputs: Inputs) -> tuple[Variants, np.ndarray, Analysi
     return variants, columns, analysis
 
 
-def _write_variants(
-    run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis
-) -> None:
+def _write_variants(run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis) -> None:
     calls, cutoff = analysis.calls, inputs.settings.maf_cutoff
     counts = Cohort.of(calls, np.arange(len(columns)), np.zeros(0, int)).rare
     statistic = ChiSquare.of(counts, inputs.trait)
     losses, p_values = np.full((2, len(columns)), np.nan)
     if analysis.losses is not None:
         members = analysis.bins[0].members
-        losses[members], p_values[members] = (
-            analysis.losses,
-            own_p_values(calls.variants(members), inputs.trait),
-        )
+        losses[members], p_values[members] = (analysis.losses, own_p_values(calls.variants(members), inputs.trait))
     missing = calls.count(MISSING)
     kinds = [
         (analysis.rare, "rare", f"MAF below {cutoff:g}"),
@@ -165,19 +134,13 @@ def _write_variants(
     }
     run.detail_table("variants.tsv", table)
     best, mean = np.reshape(analysis.history, (-1, 2)).T
-    run.detail_table(
-        "history.tsv", {"generation": np.arange(len(best)), "best": rounded(best), "mean": rounded(mean)}
-    )
+    run.detail_table("history.tsv", {"generation": np.arange(len(best)), "best": rounded(best), "mean": rounded(mean)})
 
 
-def _write_matrix(
-    run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis
-) -> None:
+def _write_matrix(run: Run, inputs: Inputs, variants: Variants, columns: np.ndarray, analysis: Analysis) -> None:
     samples, phenotypes = inputs.source.samples, inputs.phenotypes
     others = {samples.find(name) for name in (phenotypes.label, "Class", *(run.options.covariates or ()))}
-    identifiers = (
-        [samples.find(FAMILY), samples.find(*ID_NAMES)] if inputs.source.plink else range(samples.width)
-    )
+    identifiers = [samples.find(FAMILY), samples.find(*ID_NAMES)] if inputs.source.plink else range(samples.width)
     table = {
         samples.header[column] or "sample": arrow.take(samples.column(column), phenotypes.rows)
         for column in identifiers
@@ -195,7 +158,9 @@ def _summarise(run: Run, analysis: Analysis, rows: Rows, given: bool) -> None:
     significant = sum(found.p_value < SIGNIFICANT for found in analysis.bins)
     run.results |= {"found": significant > 0, "n_bins": len(rows), "top_bin": rows[0] if rows else None}
     if given:
-        run.finding = f"{significant:,} of {plural(len(rows), 'given bin')} tested at p < {SIGNIFICANT}, each on its own."
+        run.finding = (
+            f"{significant:,} of {plural(len(rows), 'given bin')} tested at p < {SIGNIFICANT}, each on its own."
+        )
         return
     run.results["generations"] = len(analysis.history) - 1
     if not rows:
@@ -208,9 +173,7 @@ def _summarise(run: Run, analysis: Analysis, rows: Rows, given: bool) -> None:
         f"Its {run.options.scoring} score is {top.score:.4g}, and it has {plural(top.carriers, 'carrier')}{cases}."
     )
     if top.p_value >= SIGNIFICANT:
-        run.finding = (
-            f"Nothing found: the best bin could be chance (p = {top.p_value:.2g}, allowing for the search)."
-        )
+        run.finding = f"Nothing found: the best bin could be chance (p = {top.p_value:.2g}, allowing for the search)."
         return
     effect = {
         "harmful": "raises the risk",

@@ -54,21 +54,8 @@ def run_rfa(options: Options, joint: bool) -> None:
 
 def _settings(options: Options, joint: bool, data: Landscape) -> Settings:
     lambdas = None if options.lambda_ == "cv" else options.lambda_
-    combinations = options.site_combinations and read_site_combinations(
-        options.site_combinations, data.genotypes
-    )
-    shared = (
-        "order",
-        "link",
-        "encoding",
-        "folds",
-        "repeats",
-        "select",
-        "ablate",
-        "minimal",
-        "bootstrap",
-        "seed",
-    )
+    combinations = options.site_combinations and read_site_combinations(options.site_combinations, data.genotypes)
+    shared = ("order", "link", "encoding", "folds", "repeats", "select", "ablate", "minimal", "bootstrap", "seed")
     return Settings(
         joint=joint,
         site_combinations=combinations,
@@ -102,9 +89,7 @@ def _effects(result: Result, n_rows: int) -> Columns:
 def _write_details(run: Run, result: Result) -> None:
     def write(name: str, header: str, rows: list[tuple]) -> None:
         columns = [[row[index] for row in rows] for index in range(len(header.split()))]
-        cells = [
-            rounded(column, 8) if column and isinstance(column[0], float) else column for column in columns
-        ]
+        cells = [rounded(column, 8) if column and isinstance(column[0], float) else column for column in columns]
         run.detail_table(name, dict(zip(header.split(), cells)))
 
     model = result.model
@@ -113,11 +98,7 @@ def _write_details(run: Run, result: Result) -> None:
         run.detail_text("model.txt", model_files.to_r(model))
     write("cv.tsv", "lambda r2_in r2_out", result.curve)
     shares = zip(model.space.terms, term_shares(model.space, model.effects))
-    write(
-        "variance.tsv",
-        "order sites variance_fraction",
-        [(len(t), model.site_numbers(t), s) for t, s in shares],
-    )
+    write("variance.tsv", "order sites variance_fraction", [(len(t), model.site_numbers(t), s) for t, s in shares])
     if result.selection:
         write("selection.tsv", "interactions r2_out", result.selection)
     if result.minimal:
@@ -155,21 +136,15 @@ def _summarise(run: Run, data: Landscape, result: Result) -> None:
     )
     bounds = f", lower {model.lower:.4g}, range {model.range:.4g}" if linked else ""
     run.note(f"Link {model.link.name}{bounds}; lambda {result.lam:.3g}.")
-    shares = ", ".join(
-        f"order {order} {share:.1%}" for order, share in run.results["variance_by_order"].items()
-    )
+    shares = ", ".join(f"order {order} {share:.1%}" for order, share in run.results["variance_by_order"].items())
     run.note(f"Variance of the score: {shares}.")
     if len(result.ran_away):
         run.results["ran_away"] = names = [model.effect_name(column) for column in result.ran_away]
-        run.note(
-            f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda."
-        )
+        run.note(f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda.")
     elif not result.converged:
         run.note("Warning: the fit did not converge; a larger lambda or a lower order will help.")
     held_out = "" if result.cv_r2 is None else f" ({result.cv_r2:.1%} out of sample)"
-    run.finding = (
-        f"Effects up to order {space.orders.max()} explain {result.r2:.1%} of the variance{held_out}."
-    )
+    run.finding = f"Effects up to order {space.orders.max()} explain {result.r2:.1%} of the variance{held_out}."
 
 
 def _summarise_safeguards(run: Run, result: Result) -> None:
@@ -177,18 +152,12 @@ def _summarise_safeguards(run: Run, result: Result) -> None:
         run.note("Overfitting: not checked; add --folds 5.")
     else:
         splits = plural(result.n_splits, "replicate" if run.options.replicates else "fold")
-        verdict = (
-            "overfits; try a lower order or --select" if result.r2 - result.cv_r2 > OVERFIT_GAP else "holds"
-        )
+        verdict = "overfits; try a lower order or --select" if result.r2 - result.cv_r2 > OVERFIT_GAP else "holds"
         run.note(
             f"Overfitting: R2 is {result.r2:.3f} in and {result.cv_r2:.3f} out of sample ({splits}); it {verdict}."
         )
     curvature = result.curvature
-    run.results["link_misfit"] = {
-        "found": curvature.misfit,
-        "p_value": curvature.p_value,
-        "share": curvature.share,
-    }
+    run.results["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
     if curvature.misfit:
         remedy = "a higher --order" if isinstance(result.model.link, Spline) else "--link spline or softplus"
         run.note(
@@ -208,9 +177,7 @@ def _summarise_safeguards(run: Run, result: Result) -> None:
 def _summarise_refits(run: Run, result: Result) -> None:
     model = result.model
     if result.selection:
-        run.results["selected"] = kept = [
-            model.site_numbers(term) for term in model.space.terms if len(term) > 1
-        ]
+        run.results["selected"] = kept = [model.site_numbers(term) for term in model.space.terms if len(term) > 1]
         listed = f": {' '.join(kept[:12])}{' ...' * (len(kept) > 12)}" if kept else ""
         run.note(f"Selected {len(kept):,} of {plural(result.selection[-1][0], 'interaction')}{listed}.")
     without = [(a.order, a.r2_out) for a in result.ablations if not a.term]

@@ -80,9 +80,7 @@ def _fingerprint(run: Run, inputs: Inputs, sets: dict[str, list[str]]) -> dict[s
     }
 
 
-def _scan(
-    run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[str, list[str]]
-) -> Iterator[Row]:
+def _scan(run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[str, list[str]]) -> Iterator[Row]:
     rows = inputs.phenotypes.rows
     genotypes = inputs.source.read(rows, Wanted(itertools.chain.from_iterable(pending.values())))
     variants = genotypes.variants
@@ -101,9 +99,7 @@ def _scan(
         load = genotypes.loader(columns) if len(columns) else None
         return SetTask(name, load, None if eligible is None else eligible[columns], own)
 
-    results = run.workers(processes=True)(
-        run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending)
-    )
+    results = run.workers(processes=True)(run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending))
     for (name, (columns, absent)), result in zip(matches.items(), results):
         row = _row(result, variants, columns, inputs.trait.quantitative)
         yield {"set": name, **row, "matched": str(len(columns)), "absent": ",".join(absent)}
@@ -137,16 +133,12 @@ def _summarise(run: Run, rows: list[Row], p_values: np.ndarray, q: np.ndarray) -
         if sets:
             run.note(f"{plural(len(sets), 'set')} not tested ({reason}): {listing(sets)}.")
     if absent:
-        run.note(
-            f"{plural(len(absent), 'listed variant')} not in the genotypes: {listing((v for _, v in absent), 3)}."
-        )
+        run.note(f"{plural(len(absent), 'listed variant')} not in the genotypes: {listing((v for _, v in absent), 3)}.")
     tested = int((~np.isnan(p_values)).sum())
     run.results |= {"n_sets": len(rows), "n_tested": tested, "unmatched_sets": unmatched}
     if run.options.shard:
         part, parts = run.options.shard
-        run.finding = (
-            f"Shard {part} of {parts} has done {plural(len(rows), 'set')}; run without --shard to join."
-        )
+        run.finding = f"Shard {part} of {parts} has done {plural(len(rows), 'set')}; run without --shard to join."
         return
     run.detail_table("absent.tsv", {"set": [name for name, _ in absent], "variant": [v for _, v in absent]})
     best, found = np.argsort(p_values, kind="stable")[: min(tested, 5)], int((q < SIGNIFICANT).sum())

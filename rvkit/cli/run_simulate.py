@@ -39,11 +39,7 @@ def _variants(run: Run, options: Options, rng: np.random.Generator) -> str:
         genotypes, frequency, penetrance = zip(*rows)
         run.detail_table(
             "penetrance.tsv",
-            {
-                "genotype": genotypes,
-                "frequency": writer.rounded(frequency),
-                "penetrance": writer.rounded(penetrance),
-            },
+            {"genotype": genotypes, "frequency": writer.rounded(frequency), "penetrance": writer.rounded(penetrance)},
         )
         if options.summary:
             figures = [[name, f"{share:.3f}", f"{risk:.3f}"] for name, share, risk in rows[:-1]]
@@ -67,9 +63,7 @@ def _landscape(run: Run, options: Options, rng: np.random.Generator) -> str:
         for term, effects in (data.effects.items() if options.details else ())
         for states, effect in np.ndenumerate(effects)
     ]
-    run.detail_table(
-        "truth.tsv", dict(zip(("order", "sites", "states", "effect"), zip((0, "", "", 0), *rows)))
-    )
+    run.detail_table("truth.tsv", dict(zip(("order", "sites", "states", "effect"), zip((0, "", "", 0), *rows))))
     return plural(len(data.phenotypes), "genotype")
 
 
@@ -79,13 +73,10 @@ def _votes(run: Run, options: Options, rng: np.random.Generator) -> str:
     items = writer.join_cells([arrow.scalar("item"), numbers], "_")
     names = [f"predictor_{i + 1}" if options.header else str(i + 1) for i in range(options.predictors)]
     spelt = arrow.texts(["0", "1", "NA"])
-    columns = {
-        name: arrow.take(spelt, row) if options.missing else row for name, row in zip(names, data.votes)
-    }
+    columns = {name: arrow.take(spelt, row) if options.missing else row for name, row in zip(names, data.votes)}
     run.main_table({"item": items, **columns}, options.header)
     run.detail_table("truth.tsv", {"item": items, "truth": data.truth})
     run.detail_table(
-        "predictors.tsv",
-        {"predictor": names, "sensitivity": data.sensitivity, "specificity": data.specificity},
+        "predictors.tsv", {"predictor": names, "sensitivity": data.sensitivity, "specificity": data.specificity}
     )
     return f"{plural(options.predictors, 'predictor')} on {plural(options.instances, 'item')}"

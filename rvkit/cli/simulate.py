@@ -66,9 +66,7 @@ OWN_OPTIONS = {
 @group("Output", options.output, options.details)
 @group(
     "Running",
-    option(
-        "--seed", type=COUNT, metavar="N", show_default="drawn and reported", help="Repeats a simulation."
-    ),
+    option("--seed", type=COUNT, metavar="N", show_default="drawn and reported", help="Repeats a simulation."),
     options.jobs,
     options.quiet,
 )

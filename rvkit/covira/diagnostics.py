@@ -44,11 +44,7 @@ def pairs(votes: Votes) -> Pairs:
         product = (left * votes.counts[:, None]).T @ right
         return product if isinstance(product, np.ndarray) else product.tocsr()
 
-    both, mixed, neither = (
-        together(votes.yes, votes.yes),
-        together(votes.yes, votes.no),
-        together(votes.no, votes.no),
-    )
+    both, mixed, neither = (together(votes.yes, votes.yes), together(votes.yes, votes.no), together(votes.no, votes.no))
     first, second = (both + mixed + mixed.T + neither).nonzero()
     order = np.lexsort((second, first))
     order = order[first[order] < second[order]]

@@ -79,7 +79,7 @@ class DawidSkene:
     @property
     def weight(self) -> np.ndarray:
         """The log-odds between a predictor's yes and its no."""
-        return sum(np.log(rate / (1 - rate)) for rate in (self.sensitivity, self.specificity))
+        return np.log(self.sensitivity / (1 - self.sensitivity) * self.specificity / (1 - self.specificity))
 
     def scores(self, votes: Votes) -> np.ndarray:
         return np.where(sum(votes.tally()) > 0, self._posterior(votes), np.nan)

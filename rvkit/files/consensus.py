@@ -37,25 +37,19 @@ def read_weights(path: str, ballot: Ballot) -> Model:
         rows = _matching_rows(table, ballot)
         return DawidSkene(values[0][rows], values[1][rows], float(values[2][0]))
     if table.width != 2:
-        raise DataError(
-            f"{table.name} is not a predictor and a weight on each line; make it with covira weights."
-        )
+        raise DataError(f"{table.name} is not a predictor and a weight on each line; make it with covira weights.")
     weights = _checked(table, 1, rates=False)
     rows = _matching_rows(table, ballot)
     if not weights[rows].any():
         raise DataError(f"{table.name} gives every predictor a weight of 0; make it with covira weights.")
     # Long input may lack some predictors altogether; the rest share their weight.
-    return Agreement(
-        weights[rows] * (1 if len(rows) == len(weights) else weights.sum() / weights[rows].sum())
-    )
+    return Agreement(weights[rows] * (1 if len(rows) == len(weights) else weights.sum() / weights[rows].sum()))
 
 
 def _checked(table: Table, column: int, rates: bool) -> np.ndarray:
     values = table.numbers(column)
     if not (valid := (values > 0) & (values < 1) if rates else values >= 0).all():
-        raise table.error(
-            valid.argmin(), column, f"must be {'above 0 and below 1' if rates else '0 or more'}"
-        )
+        raise table.error(valid.argmin(), column, f"must be {'above 0 and below 1' if rates else '0 or more'}")
     return values
 
 
@@ -78,9 +72,7 @@ def _matching_rows(table: Table, ballot: Ballot) -> np.ndarray:
     if (rows < 0).any():
         remedy = "use the same names" if ballot.item_header else "give the votes a header with those names"
         absent = listing(name for name, row in zip(ballot.predictors, rows) if row < 0)
-        raise DataError(
-            f"{table.name} has no weight for {absent}, only {listing(table.strings(0))}; {remedy}."
-        )
+        raise DataError(f"{table.name} has no weight for {absent}, only {listing(table.strings(0))}; {remedy}.")
     return rows
 
 
@@ -109,6 +101,4 @@ def encode_scores(
     for start in range(0, len(order), step):
         rows = order[start : start + step]
         items = writer.cells(arrow.take(ballot.items, rows), separator)
-        yield writer.end_lines(
-            writer.join_cells([items, arrow.take(endings, votes.pattern[rows])], separator)
-        )
+        yield writer.end_lines(writer.join_cells([items, arrow.take(endings, votes.pattern[rows])], separator))

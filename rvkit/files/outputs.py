@@ -61,9 +61,7 @@ class Outputs:
             raise
         except OSError as error:
             name = "standard output" if path == "-" else path
-            raise DataError(
-                f"cannot write {name} ({error.strerror}); free space or write elsewhere."
-            ) from None
+            raise DataError(f"cannot write {name} ({error.strerror}); free space or write elsewhere.") from None
 
     def publish(self, replace: bool = True) -> None:
         for target, temporary in self._staged.items():

@@ -76,8 +76,7 @@ class Table:
         column = self.find(name)
         if column is None:
             raise DataError(
-                f"{self.name} has no column '{name}'; give {flag} one of its columns: "
-                f"{listing(self.header, 12)}."
+                f"{self.name} has no column '{name}'; give {flag} one of its columns: {listing(self.header, 12)}."
             )
         return column
 

@@ -53,19 +53,12 @@ class Labels:
                 )
                 self.seen[level] = len(self.seen)
             if len(self.seen) > MOST_LABELS:
-                raise next(
-                    (e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level]
-                )
+                raise next((e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level])
         return np.array([self.seen[level] for level in levels], np.uint8)[codes].reshape(len(table), -1)
 
     def known(self, text: str) -> bool:
         word = spelling.canonical(text)
-        return (
-            word in self.named
-            or word == "-1"
-            or spelling.is_missing(text)
-            or spelling.truth(text) is not None
-        )
+        return word in self.named or word == "-1" or spelling.is_missing(text) or spelling.truth(text) is not None
 
     def meanings(self, name: str) -> np.ndarray:
         """NO, YES or ABSENT for each spelling number."""
@@ -85,9 +78,7 @@ class Labels:
             if meaning == UNKNOWN:
                 raise self.complaints[text]
         if self.named:
-            groups = [
-                listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)
-            ]
+            groups = [listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)]
             log.info("Read as yes: {}. As no: {}. As missing: {}.".format(*(g or "nothing" for g in groups)))
         return np.array(list(meanings.values()), np.uint8)
 
@@ -112,7 +103,7 @@ def read_votes(path: str, separator: str | None, labels: Labels, long: bool) -> 
     if _has_header(first, labels, first.width - 1 if long else 1):
         blocks = scan_with_header(blocks)
     ballot = (_read_rows if long else _read_wide)(blocks, labels)
-    if not sum(ballot.votes.tally()).any():
+    if not np.any(ballot.votes.tally()):
         raise DataError(f"{first.name} has no votes, only missing values; check the step that made it.")
     return ballot
 
@@ -151,19 +142,14 @@ def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
     if not first.header:
         return Ballot(pa.concat_arrays(items), [str(i + 1) for i in range(len(columns))], votes, None)
     return Ballot(
-        pa.concat_arrays(items),
-        [first.header[column] for column in columns],
-        votes,
-        first.header[start] or "item",
+        pa.concat_arrays(items), [first.header[column] for column in columns], votes, first.header[start] or "item"
     )
 
 
 def _identifiers(table: Table, column: int) -> arrow.Texts:
     names = table.column(column)
     if not (lengths := arrow.to_numpy(pc.binary_length(names))).all():
-        raise table.error(
-            lengths.argmin(), column, "is empty where a name belongs; fill it in or remove the row"
-        )
+        raise table.error(lengths.argmin(), column, "is empty where a name belongs; fill it in or remove the row")
     return names
 
 
@@ -175,9 +161,7 @@ def _are_identifiers(table: Table, column: int, labels: Labels) -> bool:
 def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
     first = next(blocks)
     columns = [first.find(*names) for names in (ITEM_NAMES, PREDICTOR_NAMES, VOTE_NAMES)]
-    free = [column for column in range(first.width) if column not in columns][
-        first.width > 3 and first.has_row_names :
-    ]
+    free = [column for column in range(first.width) if column not in columns][first.width > 3 and first.has_row_names :]
     if None in columns and len(free) != columns.count(None):
         raise DataError(f"{first.name} has {first.width} columns; --long needs item, predictor and vote.")
     item_column, predictor_column, vote_column = (free.pop(0) if c is None else c for c in columns)
@@ -197,9 +181,7 @@ def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
     predictor, found = arrow.factorize(pa.concat_arrays(predictors))
     spellings = {spelling.folded(name): name for name in sorted(found, reverse=True)}
     found = [spellings[spelling.folded(name)] for name in found]
-    names = sorted(
-        set(found), key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name)
-    )
+    names = sorted(set(found), key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
     predictor = arrow.positions(arrow.texts(found), arrow.texts(names))[predictor]
 
     rows = np.flatnonzero(vote != ABSENT)
@@ -214,9 +196,7 @@ def _read_rows(blocks: Iterator[Table], labels: Labels) -> Ballot:
         )
     rows = rows[~repeat]
     votes = from_rows(item[rows], predictor[rows], vote[rows], (len(encoded.dictionary), len(names)))
-    return Ballot(
-        encoded.dictionary, names, votes, first.header[item_column] if first.header else "item", True
-    )
+    return Ballot(encoded.dictionary, names, votes, first.header[item_column] if first.header else "item", True)
 
 
 def read_truth(path: str, items: arrow.Texts, labels: Labels) -> np.ndarray:

@@ -79,9 +79,7 @@ def find_bins(
     """Search, and give each listed bin a p-value that allows for the search."""
     scoring = _scoring(analysis, trait, settings, [settings.seed])
     ranking = scoring.search(_start_bins(scoring.cohort, starts), run, progress)
-    listed = min(
-        settings.top, int((ranking.scores > 0).sum()) if settings.scoring == "evidence" else settings.top
-    )
+    listed = min(settings.top, int((ranking.scores > 0).sum()) if settings.scoring == "evidence" else settings.top)
     progress("Testing", 0, None)
     bins = _searched_bins(analysis, scoring, ranking, listed)
     chi2, unions = np.array([found.chi2 for found in bins]), np.array([found.p_value for found in bins])
@@ -90,17 +88,12 @@ def find_bins(
         resampler, chi2, unions, settings.permutations, settings.show_null
     )
     analysis.bins = [replace(found, p_value=float(p)) for found, p in zip(bins, p_values)]
-    analysis.history, analysis.best_chi2 = (
-        ranking.history,
-        scoring.statistic.of_bin(scoring.statistic.best_bins()[0]),
-    )
+    analysis.history, analysis.best_chi2 = (ranking.history, scoring.statistic.of_bin(scoring.statistic.best_bins()[0]))
     if bins and with_losses:
         analysis.losses = scoring.losses(ranking.bins, ranking.contexts[0])
 
 
-def scan_set(
-    analysis: Analysis, trait: Trait, settings: Settings, starts: Sequence[GivenBin], stream: int
-) -> None:
+def scan_set(analysis: Analysis, trait: Trait, settings: Settings, starts: Sequence[GivenBin], stream: int) -> None:
     """The set's best bin, if one is supported, and in any case the set's p-values."""
     scoring = _scoring(analysis, trait, settings, [settings.seed, stream])
     bins = []
@@ -118,9 +111,7 @@ def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Seque
     common = np.flatnonzero(analysis.common & settings.common)
     for bin_ in given:
         if not len(bin_.members):
-            analysis.bins.append(
-                Bin(bin_.members, np.zeros(0, bool), NO_CONTEXT, np.nan, np.nan, 0, 0, 0, np.nan)
-            )
+            analysis.bins.append(Bin(bin_.members, np.zeros(0, bool), NO_CONTEXT, np.nan, np.nan, 0, 0, 0, np.nan))
             continue
         calls = analysis.calls.variants(bin_.members)
         calls = calls if bin_.flipped is None else calls.flip(calls.flipped != bin_.flipped)
@@ -130,22 +121,16 @@ def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Seque
         both = Calls.side_by_side([calls, analysis.calls.variants(contexts)])
         members = columns[: len(bin_.members)]
         cohort = replace(
-            Cohort.of(both, members, columns[len(members) :]),
-            rare_columns=bin_.members,
-            common_columns=contexts,
+            Cohort.of(both, members, columns[len(members) :]), rare_columns=bin_.members, common_columns=contexts
         )
         scoring = Scoring(
             cohort, trait, settings, ChiSquare.of(cohort.rare, trait), np.random.default_rng(settings.seed)
         )
-        ((log_p, context),) = significance.carrier_tests(
-            cohort, trait, [members], range(len(contexts)), len(contexts)
-        )
+        ((log_p, context),) = significance.carrier_tests(cohort, trait, [members], range(len(contexts)), len(contexts))
         context = 0 if bin_.context >= 0 else context
         row = np.ones((1, len(members)), np.uint8)
         score = scoring.listed_scores(row, context)[0]
-        analysis.bins.append(
-            _describe(scoring, members, calls.flipped, context, score, significance.as_p(log_p))
-        )
+        analysis.bins.append(_describe(scoring, members, calls.flipped, context, score, significance.as_p(log_p)))
         if len(analysis.bins) == 1:
             analysis.losses = scoring.losses(row, context)
 
@@ -153,16 +138,11 @@ def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Seque
 def own_p_values(calls: Calls, trait: Trait) -> list[float]:
     """Of each variant's carriers alone."""
     cohort, test = Cohort.of(calls, np.arange(calls.matrix.shape[1]), np.zeros(0, int)), CarrierTest(trait)
-    return [
-        significance.as_p(test.log_p(rows))
-        for rows in np.split(cohort.rare.indices, cohort.rare.indptr[1:-1])
-    ]
+    return [significance.as_p(test.log_p(rows)) for rows in np.split(cohort.rare.indices, cohort.rare.indptr[1:-1])]
 
 
 def _scoring(analysis: Analysis, trait: Trait, settings: Settings, seed: list[int]) -> Scoring:
-    cohort = Cohort.of(
-        analysis.calls, np.flatnonzero(analysis.rare), np.flatnonzero(analysis.common & settings.common)
-    )
+    cohort = Cohort.of(analysis.calls, np.flatnonzero(analysis.rare), np.flatnonzero(analysis.common & settings.common))
     return Scoring(cohort, trait, settings, ChiSquare.of(cohort.rare, trait), np.random.default_rng(seed))
 
 
@@ -185,9 +165,7 @@ def _searched_bins(analysis: Analysis, scoring: Scoring, ranking: Ranking, count
             score,
             significance.union_p(cohort.n_features, len(members), log_p),
         )
-        for members, score, scored_in, (log_p, tested_in) in zip(
-            bins, ranking.scores, ranking.contexts, tests
-        )
+        for members, score, scored_in, (log_p, tested_in) in zip(bins, ranking.scores, ranking.contexts, tests)
     ]
 
 
@@ -202,9 +180,7 @@ def _direction(trait: Trait, carriers: np.ndarray, genotypes: np.ndarray | None)
     return 0 if clear.min(initial=0) < 0 < clear.max(initial=0) else 1 if excess.sum() > 0 else -1
 
 
-def _describe(
-    scoring: Scoring, members: np.ndarray, flipped: np.ndarray, context: int, score: float, p: float
-) -> Bin:
+def _describe(scoring: Scoring, members: np.ndarray, flipped: np.ndarray, context: int, score: float, p: float) -> Bin:
     cohort, trait = scoring.cohort, scoring.trait
     carriers = np.flatnonzero(cohort.values(members))
     return Bin(

@@ -36,9 +36,7 @@ class Calls:
     def side_by_side(cls, parts: Sequence["Calls"]) -> "Calls":
         if len(parts) == 1:
             return parts[0]
-        return cls(
-            sparse.hstack([p.matrix for p in parts], "csc"), np.concatenate([p.flipped for p in parts])
-        )
+        return cls(sparse.hstack([p.matrix for p in parts], "csc"), np.concatenate([p.flipped for p in parts]))
 
     def variants(self, columns: np.ndarray) -> "Calls":
         return Calls(self.matrix[:, columns], self.flipped[columns])
@@ -64,9 +62,7 @@ class Calls:
         parts, columns = [self.variants(np.flatnonzero(~which))], np.flatnonzero(which)
         for some in np.array_split(columns, 1 + len(columns) * self.matrix.shape[0] // 10_000_000):
             block = np.array([2, 1, 0, -1], np.int8)[self.matrix[:, some].T.toarray()]
-            parts.append(
-                Calls(Calls.from_dense(block, np.zeros(len(some), bool)).matrix, ~self.flipped[some])
-            )
+            parts.append(Calls(Calls.from_dense(block, np.zeros(len(some), bool)).matrix, ~self.flipped[some]))
         return Calls.side_by_side(parts).variants(np.argsort(np.argsort(which, kind="stable")))
 
     def minor(self) -> "Calls":

@@ -46,15 +46,10 @@ def _log_fisher(factorials: np.ndarray, n: int, all_cases: int, carriers: int, c
     """Fisher's exact test: the chance of all tables no likelier than this one."""
     k = np.arange(max(0, carriers + all_cases - n), min(carriers, all_cases) + 1)
     logs = -(
-        factorials[k]
-        + factorials[all_cases - k]
-        + factorials[carriers - k]
-        + factorials[n - all_cases - carriers + k]
+        factorials[k] + factorials[all_cases - k] + factorials[carriers - k] + factorials[n - all_cases - carriers + k]
     )
     own, top = logs[cases - k[0]], logs.max()
-    return min(
-        0.0, own - top + math.log(np.exp(logs[logs <= own + 1e-7] - own).sum() / np.exp(logs - top).sum())
-    )
+    return min(0.0, own - top + math.log(np.exp(logs[logs <= own + 1e-7] - own).sum() / np.exp(logs - top).sum()))
 
 
 def _log_upper_tail(chances: np.ndarray, cases: int) -> float:
@@ -90,8 +85,4 @@ def _tilted(chances: np.ndarray, tilt: float) -> np.ndarray:
 
 
 def _log_normal_tail(z: float) -> float:
-    return (
-        math.log(math.erfc(z / math.sqrt(2)) / 2)
-        if z < 30
-        else -z * z / 2 - math.log(z * math.sqrt(2 * math.pi))
-    )
+    return math.log(math.erfc(z / math.sqrt(2)) / 2) if z < 30 else -z * z / 2 - math.log(z * math.sqrt(2 * math.pi))

@@ -76,7 +76,7 @@ def _best_prefixes(u: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, tuple[floa
     for f in range(len(u)):
         order[f], keys[f] = f, u[f] / w[f]
     _sort(keys, order)
-    return order, _scan(u, w, order, np.int64(1)), _scan(u, w, order, np.int64(-1))
+    return order, _scan(u, w, order, 1), _scan(u, w, order, -1)
 
 
 class Resampler:
@@ -102,14 +102,7 @@ class Resampler:
         self._rest = vectors * np.sqrt(np.maximum(values, 0))
         self._rng = rng
         self._arguments = (
-            *(
-                np.append(bounds[carriers], bounds[-1]),
-                features,
-                counts,
-                mode,
-                scale.astype(np.float32),
-                pool,
-            ),
+            *(np.append(bounds[carriers], bounds[-1]), features, counts, mode, scale.astype(np.float32), pool),
             *(float(trait.y.sum()), basis.astype(np.float32), expected),
             *(np.ascontiguousarray(cohort.rare.T @ trait.response), statistic.w),
         )
@@ -119,19 +112,17 @@ class Resampler:
         """The best bin's and the all-features bin's chi-square in each draw. A best below `floor` may read 0."""
         padded = -(-count // LANES) * LANES
         rest = self._rng.standard_normal((padded, len(self._rest))) @ self._rest.T
-        return _draw(*self._arguments, rest, floor, self._rng.integers(2**32))[:, :count]
+        return _draw(*self._arguments, rest, floor, int(self._rng.integers(2**32)))[:, :count]
 
 
 @helper
-def _uniforms(key: int, lanes: np.ndarray, out: np.ndarray) -> None:
+def _uniforms(key: np.uint32, lanes: np.ndarray, out: np.ndarray) -> None:
     """A counter-based generator that vectorises: a 32-bit mixer of the sample's and the lane's random keys."""
     for b in range(LANES):
         x = np.uint32(lanes[b] + key)
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x735A2D97))
-        out[b] = np.float32(np.int32(np.uint32(x ^ (x >> np.uint32(15))) >> np.uint32(8))) * np.float32(
-            2.0**-24
-        )
+        out[b] = np.float32(np.int32(np.uint32(x ^ (x >> np.uint32(15))) >> np.uint32(8))) * np.float32(2.0**-24)
 
 
 @kernel(
@@ -156,11 +147,7 @@ def _draw(
     np.random.seed(seed)
     n_features, n_covariates = response.shape
     out, sums = np.zeros((2, len(rest))), np.empty((n_features + n_covariates, LANES), np.float32)
-    lanes, y, cases_left = (
-        np.empty(LANES, np.uint32),
-        np.empty(LANES, np.float32),
-        np.empty(LANES, np.float32),
-    )
+    lanes, y, cases_left = (np.empty(LANES, np.uint32), np.empty(LANES, np.float32), np.empty(LANES, np.float32))
     u, keys, order, shift = (
         np.empty(n_features),
         np.empty(n_features),
@@ -205,11 +192,7 @@ def _draw(
                 sum_u, sum_w = sum_u + value, sum_w + w[f]
                 up, both = up + max(value, 0.0) * keys[f], both + value * keys[f]
             out[1, first + b] = sum_u * sum_u / sum_w
-            if (
-                max(up, both - up) >= floor
-            ):  # by Cauchy-Schwarz no bin scores more, so most draws need no sort
+            if max(up, both - up) >= floor:  # by Cauchy-Schwarz no bin scores more, so most draws need no sort
                 _sort(keys, order)
-                out[0, first + b] = max(
-                    _scan(u, w, order, np.int64(1))[0], _scan(u, w, order, np.int64(-1))[0]
-                )
+                out[0, first + b] = max(_scan(u, w, order, 1)[0], _scan(u, w, order, -1)[0])
     return out

@@ -35,13 +35,13 @@ class Evidence:
     _models: dict[int, tuple[np.ndarray, ...]] = field(default_factory=dict)
 
     def scores(self, bins: np.ndarray, context: int) -> np.ndarray:
-        return _scores(*self._model(context), bins)
+        return _scores(bins, *self._model(context))
 
     def climb(self, members: np.ndarray, context: int, most_passes: int) -> tuple[float, np.ndarray]:
         """Add, drop and swap features until none helps."""
         row = np.zeros(self.cohort.n_features, np.uint8)
         row[members[: self.limits[1]]] = 1
-        return _climb(*self._model(context), row, most_passes), row
+        return _climb(row, most_passes, *self._model(context)), row
 
     def _model(self, context: int) -> tuple[np.ndarray, ...]:
         if context not in self._models:
@@ -67,7 +67,7 @@ class Evidence:
 
 @helper
 def _likelihood(cells: np.ndarray, gammas: np.ndarray) -> float:
-    """A plain trait's cells hold counts, under a Beta(1/2, 1/2) rate; others hold a log ratio for each shift."""
+    """A plain trait's cells hold counts, under a Beta(1/2, 1/2) rate; others hold a log ratio per shift."""
     total = 0.0
     for c in range(len(cells)):
         if len(gammas):
@@ -109,29 +109,24 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @helper
 def _trial(
-    data: tuple,
-    f: int,
-    sign: int,
-    value: np.ndarray,
-    cells: np.ndarray,
-    spare: np.ndarray,
-    gammas: np.ndarray,
+    data: tuple, f: int, sign: int, value: np.ndarray, cells: np.ndarray, spare: np.ndarray, gammas: np.ndarray
 ) -> float:
     _copy(cells, spare)
-    _move(data, f, sign, value, spare, sign == 0)
+    _move(data, f, sign, value, spare, False)
     return _likelihood(spare, gammas)
 
 
 @helper
 def _toggle(data: tuple, f: int, row: np.ndarray, value: np.ndarray, cells: np.ndarray) -> int:
-    sign = 1 - 2 * np.int64(row[f])
-    _move(data, f, sign, value, cells, sign != 0)
+    sign = -1 if row[f] else 1
+    _move(data, f, sign, value, cells, True)
     row[f] ^= 1
     return sign
 
 
-@kernel(f"f8[::1]({_MODEL}, u1[:, ::1])")
+@kernel(f"f8[::1](u1[:, ::1], {_MODEL})")
 def _scores(
+    bins: np.ndarray,
     bounds: np.ndarray,
     samples: np.ndarray,
     counts: np.ndarray,
@@ -140,7 +135,6 @@ def _scores(
     strata: np.ndarray,
     empty: np.ndarray,
     prior: np.ndarray,
-    bins: np.ndarray,
 ) -> np.ndarray:
     data, scores = (bounds, samples, counts, terms, strata), np.empty(len(bins))
     value, cells, row = np.zeros(len(strata), np.int32), empty.copy(), np.zeros(bins.shape[1], np.uint8)
@@ -153,8 +147,10 @@ def _scores(
     return scores
 
 
-@kernel(f"f8({_MODEL}, u1[::1], i8)")
+@kernel(f"f8(u1[::1], i8, {_MODEL})")
 def _climb(
+    row: np.ndarray,
+    most_passes: int,
     bounds: np.ndarray,
     samples: np.ndarray,
     counts: np.ndarray,
@@ -163,8 +159,6 @@ def _climb(
     strata: np.ndarray,
     empty: np.ndarray,
     prior: np.ndarray,
-    row: np.ndarray,
-    most_passes: int,
 ) -> float:
     data, n = (bounds, samples, counts, terms, strata), len(row)
     value, cells, spare = np.zeros(len(strata), np.int32), empty.copy(), empty.copy()
@@ -177,7 +171,7 @@ def _climb(
     for _ in range(most_passes):
         before, best = score, 0
         for f in range(n):
-            sign = 1 - 2 * np.int64(row[f])
+            sign = -1 if row[f] else 1
             gains[f] = _trial(data, f, sign, value, cells, spare, gammas) + prior[size + sign] - score
             best = f if gains[f] > gains[best] else best
         # The best step, and then those nearly as good: a large bin would otherwise need a pass for each.
@@ -185,7 +179,7 @@ def _climb(
         for step in range(n + 1 if gains[best] < OUT_OF_LIMITS / 2 else 1):
             f = best if step == 0 else step - 1
             if gains[f] >= bar:
-                sign = 1 - 2 * np.int64(row[f])
+                sign = -1 if row[f] else 1
                 new = _trial(data, f, sign, value, cells, spare, gammas) + prior[size + sign]
                 if new - score >= bar:
                     size, score = size + _toggle(data, f, row, value, cells), new
@@ -204,12 +198,10 @@ def _climb(
             if row[leaver]:
                 _toggle(data, leaver, row, value, cells)
                 joiner = leaver
-                for f in candidates:
+                for c in range(len(candidates)):
+                    f = int(candidates[c])
                     if f >= 0 and not row[f]:
-                        new = (
-                            _trial(data, f, 1 - 2 * np.int64(row[f]), value, cells, spare, gammas)
-                            + prior[size]
-                        )
+                        new = _trial(data, f, 1, value, cells, spare, gammas) + prior[size]
                         if new > score + GAIN:
                             joiner, score = f, new
                 _toggle(data, joiner, row, value, cells)

@@ -43,7 +43,7 @@ def first_population(
         bins[np.arange(dealt) % len(bins), pool[:dealt]] = 1
         if least < most:
             bins[rng.integers(len(bins), size=len(pool) - dealt), pool[dealt:]] = 1
-    return _next_generation(bins, len(bins), 0.0, 0.0, least, most, rng.integers(2**32))
+    return _next_generation(bins, len(bins), 0.0, 0.0, least, most, int(rng.integers(2**32)))
 
 
 def evolve(
@@ -67,11 +67,9 @@ def evolve(
         progress(generation)
         order = np.argsort(-scores, kind="stable")
         bins = _next_generation(
-            bins[order], survivors, plan.crossover, plan.mutation, *limits, rng.integers(2**32)
+            bins[order], survivors, plan.crossover, plan.mutation, *limits, int(rng.integers(2**32))
         )
-        scores = (
-            score(bins) if rescore else np.concatenate([scores[order[:survivors]], score(bins[survivors:])])
-        )
+        scores = score(bins) if rescore else np.concatenate([scores[order[:survivors]], score(bins[survivors:])])
         history.append((best := scores.max(), scores.sum() / len(scores)))
         idle, record = (0, best) if best > record + 1e-9 else (idle + 1, record)
     return bins, history
@@ -177,11 +175,7 @@ def _next_generation(
     entrants = int(TOURNAMENT_SHARE * n_bins)
     entrants = entrants if entrants >= 2 else max(n_bins // 2, 2)
     for b in range(survivors, n_bins, 2):
-        best, second, wanted = (
-            -1,
-            -1,
-            entrants,
-        )  # the first two of a draw without replacement, taken in rank order
+        best, second, wanted = (-1, -1, entrants)  # the first two of a draw without replacement, taken in rank order
         for rank in range(n_bins):
             if second < 0 and _pick(n_bins - rank) < wanted:
                 best, second, wanted = (rank, -1, wanted - 1) if best < 0 else (best, rank, 0)

@@ -19,9 +19,7 @@ def _merge(values: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarra
     keys = np.zeros(n, np.uint64)
     for f in range(n_features):
         for i in range(n):
-            keys[i] = (keys[i] ^ (keys[i] >> np.uint64(31)) ^ np.uint64(values[f, i])) * np.uint64(
-                0x9E3779B97F4A7C15
-            )
+            keys[i] = (keys[i] ^ (keys[i] >> np.uint64(31)) ^ np.uint64(values[f, i])) * np.uint64(0x9E3779B97F4A7C15)
     bits = 6
     while 1 << bits < 2 * n:
         bits += 1
@@ -45,9 +43,7 @@ def _merge(values: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 @helper
-def _encode(
-    values: np.ndarray, sample: np.ndarray, weight: np.ndarray, codes: np.ndarray
-) -> tuple[float, float]:
+def _encode(values: np.ndarray, sample: np.ndarray, weight: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     """Number a feature's values. Returns (0, 0); or, if it is continuous, its range and deviation."""
     low, high = values[0], values[0]
     for r in range(len(sample)):
@@ -75,9 +71,7 @@ def _add_mismatches(codes: np.ndarray, first: int, last: int, i: int, counts: np
     for f in range(first, last, 4):
         a, b, c, d = codes[f, i], codes[f + 1, i], codes[f + 2, i], codes[f + 3, i]
         for r in range(len(counts)):
-            counts[r] += (
-                (codes[f, r] != a) + (codes[f + 1, r] != b) + (codes[f + 2, r] != c) + (codes[f + 3, r] != d)
-            )
+            counts[r] += (codes[f, r] != a) + (codes[f + 1, r] != b) + (codes[f + 2, r] != c) + (codes[f + 3, r] != d)
 
 
 @helper
@@ -107,11 +101,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
     n_features, n = values.shape
     sample, weight, split = _merge(values, cases)
     size = len(sample)
-    codes, spans, deviations = (
-        np.zeros((n_features + 3, size), np.uint8),
-        np.empty(n_features),
-        np.empty(n_features),
-    )
+    codes, spans, deviations = (np.zeros((n_features + 3, size), np.uint8), np.empty(n_features), np.empty(n_features))
     n_continuous = 0
     for f in range(n_features):
         spans[f], deviations[f] = _encode(values[f], sample, weight, codes[f])

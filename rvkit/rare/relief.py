@@ -23,9 +23,7 @@ class Relief:
 
     def __call__(self, bins: np.ndarray) -> np.ndarray:
         n = self.cohort.n_samples
-        sample = (
-            self.rng.choice(n, self.sample_size, replace=False) if 0 < self.sample_size < n else np.arange(n)
-        )
+        sample = self.rng.choice(n, self.sample_size, replace=False) if 0 < self.sample_size < n else np.arange(n)
         cases = self.cases[sample]
         if not 0 < np.count_nonzero(cases) < len(cases):
             return np.zeros(len(bins))

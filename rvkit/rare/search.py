@@ -52,14 +52,10 @@ class Scoring:
     statistic: ChiSquare
     rng: np.random.Generator
 
-    def search(
-        self, starts: Sequence[np.ndarray], run: Map = serial, progress: Progress = lambda *_: None
-    ) -> Ranking:
+    def search(self, starts: Sequence[np.ndarray], run: Map = serial, progress: Progress = lambda *_: None) -> Ranking:
         plan, n_features, scoring = self.settings.evolution, self.cohort.n_features, self.settings.scoring
 
-        def evolved(
-            given: Sequence[np.ndarray], score: Callable[[np.ndarray], np.ndarray]
-        ) -> tuple[np.ndarray, list]:
+        def evolved(given: Sequence[np.ndarray], score: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, list]:
             bins = first_population(plan, n_features, given, self.rng)
             return evolve(
                 plan,
@@ -74,18 +70,13 @@ class Scoring:
             evidence = Evidence(self.cohort, self.trait, plan.limits(n_features))
             progress("Climbing", 0, None)
             peaks, contexts = self._peaks(evidence, starts, run)
-            bins, history = evolved(
-                [*starts, *peaks], lambda bins: _best_context(evidence, bins, contexts)[0]
-            )
+            bins, history = evolved([*starts, *peaks], lambda bins: _best_context(evidence, bins, contexts)[0])
             scores, best = _best_context(evidence, bins, contexts)
             tasks = [
-                (np.flatnonzero(bins[b]), best[b], None)
-                for b in np.argsort(-scores, kind="stable")[:POLISHED_BINS]
+                (np.flatnonzero(bins[b]), best[b], None) for b in np.argsort(-scores, kind="stable")[:POLISHED_BINS]
             ]
             summits = [row for _, row in run(_climb, evidence, tasks)]
-            bins = np.array(
-                [*summits, *(np.isin(np.arange(n_features), peak) for peak in peaks[:1]), *bins], np.uint8
-            )
+            bins = np.array([*summits, *(np.isin(np.arange(n_features), peak) for peak in peaks[:1]), *bins], np.uint8)
             return _ranked(bins, *_best_context(evidence, bins, contexts), history)
         if scoring == "univariate":
             bins, history = evolved(starts, self.statistic)
@@ -122,18 +113,14 @@ class Scoring:
         alone = self.settings.scoring == "relief-bin"
         return Relief(self.cohort, self.trait.y == 1, alone, self.settings.skrebate, sample_size, self.rng)
 
-    def _peaks(
-        self, evidence: Evidence, starts: Sequence[np.ndarray], run: Map
-    ) -> tuple[list[np.ndarray], list[int]]:
+    def _peaks(self, evidence: Evidence, starts: Sequence[np.ndarray], run: Map) -> tuple[list[np.ndarray], list[int]]:
         """Local optima, best first, and the contexts that are worth evolving in."""
         nothing, everything = np.zeros(0, np.int64), np.argsort(-np.abs(self.statistic.u), kind="stable")
         contexts = list(range(len(self.cohort.common)))
         if len(contexts) > CLIMBED_CONTEXTS:
             glances = [score for score, _ in run(_climb, evidence, [(nothing, c, 1) for c in contexts])]
             contexts = np.argsort(np.negative(glances), kind="stable")[:CLIMBED_CONTEXTS].tolist()
-        tasks = [
-            (start, NO_CONTEXT, None) for start in (nothing, *self.statistic.best_bins(), everything, *starts)
-        ]
+        tasks = [(start, NO_CONTEXT, None) for start in (nothing, *self.statistic.best_bins(), everything, *starts)]
         peaks = list(run(_climb, evidence, tasks))
         plain = np.flatnonzero(max(peaks, key=lambda peak: peak[0])[1])
         within = [(start, context, None) for context in contexts for start in (nothing, plain)]
@@ -141,9 +128,7 @@ class Scoring:
         order = np.argsort([-score for score, _ in peaks], kind="stable")
         best_contexts = dict.fromkeys(c for i in order if (c := (tasks + within)[i][1]) != NO_CONTEXT)
         distinct = {
-            peaks[i][1].tobytes(): np.flatnonzero(peaks[i][1])
-            for i in order
-            if peaks[i][0] > 0 or i == order[0]
+            peaks[i][1].tobytes(): np.flatnonzero(peaks[i][1]) for i in order if peaks[i][0] > 0 or i == order[0]
         }
         most = self.settings.evolution.population // 2
         return list(distinct.values())[:most], [NO_CONTEXT, *list(best_contexts)[:EVOLVED_CONTEXTS]]

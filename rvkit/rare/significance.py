@@ -69,9 +69,7 @@ def bin_p_values(
         open_ = (hits < HITS) & ((1 + hits) / (1 + most) < unions)
         if done >= most or not (open_.any() or (show_null and done < SHOWN_DRAWS)):
             return np.minimum(1, 2 * np.minimum((1 + hits) / (1 + drawn), unions)), null
-        best = resampler.draw(
-            _batch(resampler, done, most), 0 if done < SHOWN_DRAWS else TIE * chi2[open_].min()
-        )[0]
+        best = resampler.draw(_batch(resampler, done, most), 0 if done < SHOWN_DRAWS else TIE * chi2[open_].min())[0]
         null = np.concatenate([null, best]) if done < SHOWN_DRAWS else null
         hits[open_] += (best >= TIE * chi2[open_, None]).sum(axis=1)
         done += len(best)
@@ -83,12 +81,8 @@ def set_p_values(
 ) -> SetTest:
     """The burden test and the best bin's, from the same resamples. `union` is the searched bin's bound."""
     everything, best = np.arange(cohort.n_features), statistic.best_bins()[0]
-    tests = [
-        log_p for log_p, _ in carrier_tests(cohort, trait, [best, everything], (), min(len(cohort.common), 1))
-    ]
-    union = min(
-        union, *(union_p(cohort.n_features, len(m), log_p) for m, log_p in zip((best, everything), tests))
-    )
+    tests = [log_p for log_p, _ in carrier_tests(cohort, trait, [best, everything], (), min(len(cohort.common), 1))]
+    union = min(union, *(union_p(cohort.n_features, len(m), log_p) for m, log_p in zip((best, everything), tests)))
     settled = union <= 1 / (1 + most)
     most = min(most, SETTLED_DRAWS) if settled else most
     observed = TIE * np.array([statistic.of_bin(best), statistic.of_bin(everything)])

@@ -17,9 +17,7 @@ class Trait:
     y: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
-    basis: (
-        np.ndarray
-    )  # samples x covariates, X, orthonormal as the means were fitted; no columns for a plain trait
+    basis: np.ndarray  # samples x covariates, X, orthonormal as the means were fitted; no columns for a plain trait
     quantitative: bool
 
     @property
@@ -72,9 +70,7 @@ def fit_trait(y: np.ndarray, quantitative: bool = False, covariates: np.ndarray 
         return Trait(y, np.full(n, y.mean()), np.full(n, y.var()), np.empty((n, 0)), False)
     basis = _orthonormal(np.empty((n, 0)) if covariates is None else covariates)
     if 2 * basis.shape[1] > n:
-        raise DataError(
-            f"the covariates take {basis.shape[1]} columns for {n} samples; use fewer, or fewer levels."
-        )
+        raise DataError(f"the covariates take {basis.shape[1]} columns for {n} samples; use fewer, or fewer levels.")
     if quantitative:
         y = (y - y.mean()) / y.std()
         mean = basis @ (y @ basis)
@@ -101,9 +97,7 @@ def _orthonormal(covariates: np.ndarray) -> np.ndarray:
     """A basis of the intercept and the covariates, however collinear they are."""
     centred = covariates - covariates.mean(axis=0)
     spread = np.where(np.ptp(covariates, axis=0) > 0, centred.std(axis=0), np.inf)
-    left, sizes, _ = np.linalg.svd(
-        np.column_stack([np.ones(len(centred)), centred / spread]), full_matrices=False
-    )
+    left, sizes, _ = np.linalg.svd(np.column_stack([np.ones(len(centred)), centred / spread]), full_matrices=False)
     return left[:, sizes > 1e-8 * sizes[0]]
 
 

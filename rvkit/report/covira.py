@@ -22,22 +22,15 @@ def plots(
     labels, height = [names[i] for i in shown], max(3.6, 1 + 0.13 * len(shown))
     only = f" Only the {len(shown)} heaviest are shown." * (len(shown) < len(names))
     meaning = (
-        "Mean agreement with the others, scaled."
-        if model.name == "agreement"
-        else "Log-odds between a yes and a no."
+        "Mean agreement with the others, scaled." if model.name == "agreement" else "Log-odds between a yes and a no."
     )
     yield Plot(
-        "weights",
-        "Weights",
-        meaning + only,
-        functools.partial(_weights, labels, model.weight[shown]),
-        height=height,
+        "weights", "Weights", meaning + only, functools.partial(_weights, labels, model.weight[shown]), height=height
     )
     yield Plot(
         "agreement",
         "Agreement between predictors",
-        "On the items that both voted on; grey where there are none. Near copies outvote better predictors."
-        + only,
+        "On the items that both voted on; grey where there are none. Near copies outvote better predictors." + only,
         functools.partial(_agreement, labels, shown, len(names), pairs),
         height=height,
     )

@@ -15,11 +15,7 @@ def name_ticks(axis: Any, names: Sequence[object], most: int = 40, rotation: int
 
 
 def heat_map(
-    axes: Any,
-    values: np.ndarray,
-    label: str,
-    colours: str = "viridis",
-    limits: Sequence[float | None] = (None, None),
+    axes: Any, values: np.ndarray, label: str, colours: str = "viridis", limits: Sequence[float | None] = (None, None)
 ) -> None:
     """NaN is grey."""
     axes.set_facecolor("#cfcfcf")

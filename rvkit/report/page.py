@@ -48,9 +48,10 @@ def render_page(
     figures, parts = {}, []
     for plot in plots:
         figures[plot.name] = svg = _svg(plot)
+        encoded = base64.b64encode(svg.encode()).decode()
         parts.append(
             f'<figure class="{"wide" * plot.wide}"><h2>{html.escape(plot.title)}</h2>'
-            f'<img alt="{html.escape(plot.title)}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+            f'<img alt="{html.escape(plot.title)}" src="data:image/svg+xml;base64,{encoded}">'
             f"<figcaption>{html.escape(plot.caption)}</figcaption></figure>"
         )
     items = "".join(f"<li>{html.escape(note)}</li>" for note in notes if not note.startswith(" "))

@@ -42,10 +42,7 @@ def plots(analysis: Analysis, names: list[str], y: np.ndarray) -> Iterator[Plot]
         )
     if analysis.history:
         yield Plot(
-            "history",
-            "Score by generation",
-            "The best and the mean bin of the population.",
-            bind(_history, analysis),
+            "history", "Score by generation", "The best and the mean bin of the population.", bind(_history, analysis)
         )
 
 
@@ -94,9 +91,7 @@ def _rates(analysis: Analysis, names: list[str], y: np.ndarray, axes: Any) -> No
         axes.vlines(places, centres - halves, centres + halves, colour)
         axes.plot(places, means, "os^"[genotype], color=colour, label=str(genotype))
         for place, end, size in zip(places, centres + halves, sizes):
-            axes.annotate(
-                f"{size:,.0f}", (place, end), (0, 5), textcoords="offset points", ha="center", fontsize=7
-            )
+            axes.annotate(f"{size:,.0f}", (place, end), (0, 5), textcoords="offset points", ha="center", fontsize=7)
     axes.margins(y=0.1)
     axes.set(xlabel="minor alleles in the bin", ylabel="share of cases" if binary else "mean of the trait")
     name_ticks(axes.xaxis, [*range(CAP), f"{CAP} or more"])
@@ -106,9 +101,7 @@ def _rates(analysis: Analysis, names: list[str], y: np.ndarray, axes: Any) -> No
 
 def _null(analysis: Analysis, axes: Any) -> None:
     axes.hist(analysis.null, 40, color=GREY, label=f"{len(analysis.null):,} resamples")
-    axes.axvline(
-        analysis.best_chi2, color=ORANGE, linestyle="--", linewidth=2, label="best of all bins, observed"
-    )
+    axes.axvline(analysis.best_chi2, color=ORANGE, linestyle="--", linewidth=2, label="best of all bins, observed")
     if analysis.bins:
         axes.axvline(analysis.bins[0].chi2, color=BLUE, label="top bin")
     axes.set(xlabel="chi-square", ylabel="resamples")
@@ -119,15 +112,7 @@ def _history(analysis: Analysis, axes: Any) -> None:
     best, mean = np.transpose(analysis.history)
     marker = "o" if len(best) == 1 else ""
     axes.plot(best, marker=marker, color=BLUE, linewidth=1, label="best", rasterized=len(best) > 5000)
-    axes.plot(
-        mean,
-        marker=marker,
-        color=ORANGE,
-        linewidth=1,
-        linestyle="--",
-        label="mean",
-        rasterized=len(best) > 5000,
-    )
+    axes.plot(mean, marker=marker, color=ORANGE, linewidth=1, linestyle="--", label="mean", rasterized=len(best) > 5000)
     axes.set(xlabel="generation", ylabel="score")
     whole_number_ticks(axes.xaxis)
     axes.legend()

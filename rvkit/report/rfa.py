@@ -37,10 +37,7 @@ def plots(data: Landscape, result: Result) -> Iterator[Plot]:
     )
     if result.curve:
         yield Plot(
-            "cv",
-            "Cross-validation",
-            "The dashed line marks the lambda that was used.",
-            bind(_validation, result),
+            "cv", "Cross-validation", "The dashed line marks the lambda that was used.", bind(_validation, result)
         )
     if (model.space.orders == 1).any():
         yield Plot(
@@ -53,23 +50,14 @@ def plots(data: Landscape, result: Result) -> Iterator[Plot]:
         )
     if (model.space.orders == 2).any():
         yield Plot(
-            "epistasis",
-            "Pairwise epistasis",
-            "Each pair of sites' share of the score's variance.",
-            bind(_pairs, model),
+            "epistasis", "Pairwise epistasis", "Each pair of sites' share of the score's variance.", bind(_pairs, model)
         )
     yield Plot(
-        "variance",
-        "Variance by order",
-        "Shares of the score's variance over all genotypes.",
-        bind(_orders, model),
+        "variance", "Variance by order", "Shares of the score's variance over all genotypes.", bind(_orders, model)
     )
     if result.minimal:
         yield Plot(
-            "minimal",
-            "Minimal models",
-            "Effects are added by falling share of variance.",
-            bind(_minimal, result),
+            "minimal", "Minimal models", "Effects are added by falling share of variance.", bind(_minimal, result)
         )
 
 
@@ -106,9 +94,7 @@ def _validation(result: Result, axes: Any) -> None:
 
 def _first_order(result: Result, axes: Any) -> None:
     model = result.model
-    states = sorted(
-        {state for site in model.sites for state in model.states[site]}, key=lambda s: (len(s), s)
-    )
+    states = sorted({state for site in model.sites for state in model.states[site]}, key=lambda s: (len(s), s))
     grid = np.full((len(states), len(model.sites)), np.nan)
     for term, block in model.space.blocks(np.where(result.determined, model.effects, np.nan)):
         if len(term) == 1:
@@ -141,9 +127,7 @@ def _orders(model: Model, axes: Any) -> None:
 
 
 def _minimal(result: Result, axes: Any) -> None:
-    axes.plot(
-        range(1, len(result.minimal) + 1), [r2 for _, r2 in result.minimal], ".-", color=BLUE, label="minimal"
-    )
+    axes.plot(range(1, len(result.minimal) + 1), [r2 for _, r2 in result.minimal], ".-", color=BLUE, label="minimal")
     axes.axhline(result.cv_r2, color=GREY, linestyle="--", label="whole model")
     axes.set(xlabel="effects", ylabel="R² out of sample")
     whole_number_ticks(axes.xaxis)

@@ -97,23 +97,19 @@ class _Scale:
         return values * self.of_scores + np.eye(1, values.shape[-1])[0] * (0 if self.linked else self.low)
 
 
-def analyse(
-    data: Landscape, settings: Settings, run: Map = serial, progress: Progress = lambda *_: None
-) -> Result:
+def analyse(data: Landscape, settings: Settings, run: Map = serial, progress: Progress = lambda *_: None) -> Result:
     space = _space(data, settings)
     codes = data.genotypes.codes[[len(states) > 1 for states in data.genotypes.states.values()]]
     rows, genotype = _sorted_rows(codes, data.phenotypes)
     codes = codes.take(rows, axis=1)
-    scale = _Scale(
-        float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name
-    )
+    scale = _Scale(float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name)
     study = _study(data, settings, space, codes, rows, genotype, scale)
 
     progress("Finding the link", 0, None)
     route = plan_route(study.workflow, study.problem(ALL_ROWS), space.orders[space.term_of], run)
     study = replace(study, workflow=replace(study.workflow, anchor=route.pilot))
-    lambdas = settings.lambdas and {lam / scale.of_lambda: lam for lam in settings.lambdas}
-    stage, curve = validation.search_lambda(study, route, lambdas and list(lambdas), run, progress)
+    lambdas = {lam / scale.of_lambda: lam for lam in settings.lambdas or ()}
+    stage, curve = validation.search_lambda(study, route, list(lambdas), run, progress)
     selection: list[tuple[int, float]] = []
     if settings.select:
         stage, allowed, selection = refits.select(study, space, stage, run, progress)
@@ -124,15 +120,13 @@ def analyse(
     if settings.joint and scale.linked and final_effort(fit) is EXACT:
         fit = best_nearby(study.problem(ALL_ROWS), fit, stage.lam)
 
-    kept = of_terms(
-        space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary
-    )
+    kept = of_terms(space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary)
     result = _result(data.genotypes, study, kept, codes, rows, scale, fit, stage.lam)
     result.selection = selection
     result.lam = lambdas[stage.lam] if lambdas else result.lam
     if study.splits:
         result.cv_r2, result.n_splits = stage.r2_out, len(study.splits)
-        result.curve = [(lam * scale.of_lambda, *r2) for lam, *r2 in curve]  # type: ignore[misc]
+        result.curve = [(lam * scale.of_lambda, r2_in, r2_out) for lam, r2_in, r2_out in curve]
         result.held_out = scale.low + scale.span * _held_out(study, stage)
     if settings.ablate:
         result.ablations = refits.ablate(study, space, stage, run, progress)
@@ -152,24 +146,18 @@ def analyse(
 def _space(data: Landscape, settings: Settings) -> Space:
     varying = data.genotypes.varying
     if len(data.phenotypes) < FEWEST_ROWS or not varying:
-        raise DataError(
-            f"a fit needs at least {FEWEST_ROWS} rows with a phenotype, and genotypes that differ."
-        )
+        raise DataError(f"a fit needs at least {FEWEST_ROWS} rows with a phenotype, and genotypes that differ.")
     if np.ptp(data.phenotypes) == 0:
         raise DataError("every genotype has the same phenotype; check the phenotype column.")
     n_states = [len(states) for states in varying.values()]
     if settings.encoding == "binary" and max(n_states) > 2:
         many = listing(site for site, states in varying.items() if len(states) > 2)
-        raise DataError(
-            f"--encoding binary needs two states at each site, but site {many} has more; use full."
-        )
+        raise DataError(f"--encoding binary needs two states at each site, but site {many} has more; use full.")
     binary = max(n_states) == 2 and settings.encoding != "full"
     if settings.site_combinations is None:
         return up_to_order(n_states, settings.order, binary)
     index = {site: i for i, site in enumerate(varying)}
-    return of_terms(
-        n_states, [tuple(sorted(index[s] for s in sites)) for sites in settings.site_combinations], binary
-    )
+    return of_terms(n_states, [tuple(sorted(index[s] for s in sites)) for sites in settings.site_combinations], binary)
 
 
 def _sorted_rows(codes: np.ndarray, phenotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

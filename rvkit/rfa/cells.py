@@ -10,9 +10,7 @@ _SPACE = "u1[:, ::1], i8[:, ::1], i8[::1], b1"
 
 
 @helper
-def _locate(
-    genotypes: np.ndarray, sites: np.ndarray, n_states: np.ndarray, parity: bool, cell: np.ndarray
-) -> int:
+def _locate(genotypes: np.ndarray, sites: np.ndarray, n_states: np.ndarray, parity: bool, cell: np.ndarray) -> int:
     """Fill in each genotype's cell, and return the number of cells. By parity, 1 is a product of -1."""
     n_cells = 1
     for i in range(len(cell)):
@@ -137,15 +135,11 @@ def sparse_columns(space: Space, genotypes: np.ndarray) -> tuple[np.ndarray, ...
 def most_entries(space: Space, genotypes: np.ndarray) -> int:
     """An upper bound on the length of `rows` in `sparse_columns`, found at once."""
     n = genotypes.shape[1]
-    unusual = np.array([*(n - np.bincount(site).max() for site in genotypes), 0])[space.site_matrix].sum(
-        axis=1
-    )
+    unusual = np.array([*(n - np.bincount(site).max() for site in genotypes), 0])[space.site_matrix].sum(axis=1)
     return int((np.minimum(unusual, n // 2) if space.binary else np.minimum(2 * unusual, n)).sum())
 
 
-def _batches(
-    space: Space, genotypes: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray]]:
+def _batches(space: Space, genotypes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray]]:
     n_states = np.array(space.n_states, np.int64)
     return [
         (genotypes, space.site_matrix[t : t + TERMS_PER_CALL], n_states, space.binary, space.starts[t:])

@@ -34,9 +34,7 @@ class Design(Protocol):
     def squares(self, weights: np.ndarray) -> np.ndarray:
         """The diagonal of X' diag(weights) X."""
 
-    def curvature(
-        self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int
-    ) -> Curvature:
+    def curvature(self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int) -> Curvature:
         """X' diag(weights) X and `others` X, in these columns."""
 
     def subset(self, columns: np.ndarray) -> "Design":
@@ -45,9 +43,9 @@ class Design(Protocol):
 
 def make_design(space: Space, genotypes: np.ndarray, fits_at_once: int = 1) -> Design:
     n_sites, n_rows = genotypes.shape
-    if space.binary and n_sites <= MOST_WALSH_SITES and space.size <= MOST_WALSH_EFFECTS:
-        if 2**n_sites * n_sites <= max(n_rows * space.size, 100_000):
-            return WalshDesign.of(space, genotypes)
+    fits = space.binary and n_sites <= MOST_WALSH_SITES and space.size <= MOST_WALSH_EFFECTS
+    if fits and 2**n_sites * n_sites <= max(n_rows * space.size, 100_000):  # a transform is cheaper than a pass
+        return WalshDesign.of(space, genotypes)
     entries = cells.most_entries(space, genotypes)
     needed = (1 + fits_at_once) * entries * BYTES_PER_ENTRY + fits_at_once * n_rows * BYTES_PER_ROW
     if needed > machine.memory():

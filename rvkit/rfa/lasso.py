@@ -36,9 +36,7 @@ class Curvature(Protocol):
 
 def anderson_mix(products: np.ndarray) -> np.ndarray:
     """The mix of some moves, given their inner products, that comes closest to standing still."""
-    mix = np.linalg.solve(
-        products / (products.trace() or 1) + 1e-10 * np.eye(len(products)), np.ones(len(products))
-    )
+    mix = np.linalg.solve(products / (products.trace() or 1) + 1e-10 * np.eye(len(products)), np.ones(len(products)))
     return mix / mix.sum()
 
 

@@ -73,9 +73,7 @@ class Model:
         codes, note, notes = {}, np.zeros(n_rows, np.int32), [""]
         for line, (site, names) in zip(genotypes.codes, genotypes.states.items()):
             known = self.states.get(site) or ((genotypes.wild_type[site],) if genotypes.wild_type else names)
-            index = {name.upper(): i for i, name in enumerate(known)} | {
-                name: i for i, name in enumerate(known)
-            }
+            index = {name.upper(): i for i, name in enumerate(known)} | {name: i for i, name in enumerate(known)}
             found = np.array([index.get(name, index.get(name.upper(), -1)) for name in names])
             for state in np.flatnonzero(found < 0):
                 note[(line == state) & (note == 0)] = len(notes)
@@ -83,17 +81,11 @@ class Model:
             codes[site] = np.maximum(found, 0).astype(np.uint8)[line]
         for site in set(self.sites) - set(codes):
             seen = self.wild_type[site] in self.states[site]
-            codes[site] = np.full(
-                n_rows, self.states[site].index(self.wild_type[site]) if seen else 0, np.uint8
-            )
+            codes[site] = np.full(n_rows, self.states[site].index(self.wild_type[site]) if seen else 0, np.uint8)
             if not seen:
                 note[note == 0] = len(notes)
                 notes.append(f"unseen state {self.wild_type[site]} at site {site}")
-        return (
-            np.where(note == 0, self._scores([codes[site] for site in self.sites], n_rows), np.nan),
-            note,
-            notes,
-        )
+        return (np.where(note == 0, self._scores([codes[site] for site in self.sites], n_rows), np.nan), note, notes)
 
     def _scores(self, codes: list[np.ndarray], n_rows: int) -> np.ndarray:
         scores = np.full(n_rows, self.intercept)
@@ -107,15 +99,9 @@ class Model:
 
     def _require_same_sites(self, genotypes: Genotypes) -> None:
         given, known = max(genotypes.states, default=0), max(self.states)
-        lengths = {
-            known,
-            known - (self.states[known] == ("*",)),
-            known + (genotypes.states.get(given) == ("*",)),
-        }
+        lengths = {known, known - (self.states[known] == ("*",)), known + (genotypes.states.get(given) == ("*",))}
         if genotypes.complete and (given not in lengths if self.complete else given < known):
-            raise DataError(
-                f"these genotypes have {given} sites and the model has {known}; use the same sites."
-            )
+            raise DataError(f"these genotypes have {given} sites and the model has {known}; use the same sites.")
         if not genotypes.complete and not self.wild_type:
             raise DataError("this model does not know what the mutations change; add --wild-type.")
         for site, state in genotypes.wild_type.items():

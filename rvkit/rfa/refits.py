@@ -27,6 +27,7 @@ class Ablation:
 def ablate(study: Study, space: Space, stage: Stage, run: Map, progress: Progress) -> list[Ablation]:
     """Without each order and each term. What contains them goes too, or it would stand in for them."""
     fitted = np.unique(space.term_of[study.allowed])
+    cases: list[tuple[int, Term, np.ndarray]]
     cases = [(int(order), (), space.orders >= order) for order in np.unique(space.orders[fitted])]
     cases += [(len(space.terms[t]), space.terms[t], space.containing(space.terms[t])) for t in fitted]
     tasks = (
@@ -37,9 +38,7 @@ def ablate(study: Study, space: Space, stage: Stage, run: Map, progress: Progres
     results, found = run(_r2_without, study, tasks), []
     for done, (order, term, _) in enumerate(cases):
         progress("Ablating", done, len(cases))
-        found.append(
-            Ablation(order, term, *np.mean(list(itertools.islice(results, len(study.splits))), axis=0))
-        )
+        found.append(Ablation(order, term, *np.mean(list(itertools.islice(results, len(study.splits))), axis=0)))
     return found
 
 
@@ -130,7 +129,8 @@ def minimal_models(
 def _independent_columns(design: Design, most: int) -> np.ndarray:
     """The first columns that each raise the rank of the intercept and those before."""
     size = len(design.offset)
-    basis, chosen = np.zeros((min(most, size), size)), []  # orthonormal vectors' products with the columns
+    chosen: list[int] = []
+    basis = np.zeros((min(most, size), size))  # orthonormal vectors' products with the columns
     for column in range(size):
         values = design.scores(np.eye(1, size, column)[0])
         products = design.totals(values - values.mean())

@@ -31,9 +31,7 @@ def curvature(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) 
     if np.ptp(predicted) <= 1e-9 * np.ptp(observed) or len(observed) < 4 * DEGREE:
         return Curvature(1.0, 0.0)
     root = np.sqrt(weights)
-    basis = np.polynomial.legendre.legvander(
-        2 * (predicted - predicted.min()) / np.ptp(predicted) - 1, DEGREE
-    )
+    basis = np.polynomial.legendre.legvander(2 * (predicted - predicted.min()) / np.ptp(predicted) - 1, DEGREE)
     basis, triangle = np.linalg.qr(basis * root[:, None])
     residual = observed * root
     residual -= basis[:, :2] @ (residual @ basis[:, :2])

@@ -76,9 +76,7 @@ def predictions(problem: Problem, fit: Fit) -> np.ndarray:
     return fit.lower + fit.range * problem.link.curve(score, fit.shape)[0]
 
 
-def solve(
-    problem: Problem, fit: Fit, lam: float, effort: Effort, free_link: bool, free_effects: bool = True
-) -> Fit:
+def solve(problem: Problem, fit: Fit, lam: float, effort: Effort, free_link: bool, free_effects: bool = True) -> Fit:
     """Descend from `fit`. Without `free_link`, lower, range and shape keep their values."""
     search = _Search(problem, lam, free_link, free_effects)
     point = search.evaluate(replace(fit, effects=np.where(search.allowed, fit.effects, 0)))
@@ -94,11 +92,7 @@ def solve(
         ratio = (before - trial.fit.objective) / max(promised, 1e-300)  # a half, were the model exact
         if promised > 2 * enough and len(recent) > 1 and abs(ratio - 0.5) > 0.1:
             trial = min(trial, search.at(point.fit, _extrapolated(recent)), key=lambda p: p.fit.objective)
-        while (
-            trial.fit.objective > before - 0.01 * length * promised
-            and length * promised > enough
-            and length > 1e-4
-        ):
+        while trial.fit.objective > before - 0.01 * length * promised and length * promised > enough and length > 1e-4:
             length /= 3
             trial = search.at(point.fit, here + length * move)
         if trial.fit.objective < before:
@@ -163,9 +157,7 @@ class _Search:
 
     def at(self, fit: Fit, position: np.ndarray) -> _Point:
         n = len(fit.effects)
-        return self.evaluate(
-            replace(fit, effects=position[:n], intercept=position[n], shape=position[n + 1 :])
-        )
+        return self.evaluate(replace(fit, effects=position[:n], intercept=position[n], shape=position[n + 1 :]))
 
     def direction(self, point: _Point, damping: float, effort: Effort) -> tuple[np.ndarray, float]:
         """The Gauss-Newton move of `point.position`, and its first-order gain.
@@ -197,19 +189,13 @@ class _Search:
             if len(columns):
                 cross = weighted * slope
                 curvature = problem.design.curvature(cross[0], cross, columns, effort.most_gram)
-                shared, start, threshold = (
-                    whiten @ curvature.cross,
-                    effects[columns],
-                    self.penalty[columns] / 2,
-                )
+                shared, start, threshold = (whiten @ curvature.cross, effects[columns], self.penalty[columns] / 2)
                 step = Step(start, slopes[columns] - pull @ shared, threshold, shared, ridge, effort.accuracy)
                 effects[columns] = new = curvature.minimise(step)
                 pull = pull + shared @ (new - start)
                 gain = threshold @ (np.abs(start) - np.abs(new)) - slopes[columns] @ (new - start)
         others = -whiten.T @ pull
-        move = np.concatenate(
-            [effects - fit.effects, others[:1], others[3:] if self.free_link else 0 * fit.shape]
-        )
+        move = np.concatenate([effects - fit.effects, others[:1], others[3:] if self.free_link else 0 * fit.shape])
         return move, 2 * (gain - gradient @ others)
 
     def _working_set(self, effects: np.ndarray, slopes: np.ndarray) -> np.ndarray:

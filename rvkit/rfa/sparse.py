@@ -42,9 +42,7 @@ class SparseDesign:
     def subset(self, columns: np.ndarray) -> "SparseDesign":
         return self._restricted(columns, np.ones(self.n_rows, bool), np.zeros(self.n_rows))[0]
 
-    def curvature(
-        self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int
-    ) -> Curvature:
+    def curvature(self, weights: np.ndarray, others: np.ndarray, columns: np.ndarray, most_gram: int) -> Curvature:
         """Rows at a bound of the link, often most of them, have next to none and are left out."""
         live = weights > FLAT * (weights @ weights) / max(weights.sum(), 1e-300)
         part, left_out = self._restricted(columns, live, np.where(live, 0, weights))
@@ -64,16 +62,10 @@ class SparseDesign:
         self, columns: np.ndarray, live: np.ndarray, weights: np.ndarray
     ) -> tuple["SparseDesign", np.ndarray]:
         """These columns in the live rows, and their weighted squares."""
-        bounds, totals, scale = (
-            np.zeros(len(columns) + 1, np.int64),
-            np.empty(len(columns)),
-            self.scale[columns],
-        )
+        bounds, totals, scale = (np.zeros(len(columns) + 1, np.int64), np.empty(len(columns)), self.scale[columns])
         rows = np.empty((self.bounds[columns + 1] - self.bounds[columns]).sum() + 1, np.uint32)
         n_live = _restrict(self.bounds, self.rows, weights, columns, live, bounds, rows, totals)
-        return SparseDesign(
-            n_live, bounds, rows[: bounds[-1]], scale, self.offset[columns]
-        ), totals * scale**2
+        return SparseDesign(n_live, bounds, rows[: bounds[-1]], scale, self.offset[columns]), totals * scale**2
 
 
 @dataclass(frozen=True)

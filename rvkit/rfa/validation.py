@@ -84,9 +84,7 @@ def r_squared(y: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> floa
 def deal_folds(genotype: np.ndarray, n_folds: int, repeats: int, seed: int) -> np.ndarray:
     """Repeats x rows. `genotype` numbers the distinct genotypes, whose repeats stay together."""
     rng = np.random.default_rng([seed, 0])
-    return np.array(
-        [(rng.permutation(genotype.max() + 1) % n_folds)[genotype] for _ in range(repeats)], np.int16
-    )
+    return np.array([(rng.permutation(genotype.max() + 1) % n_folds)[genotype] for _ in range(repeats)], np.int16)
 
 
 def usable_splits(study: Study, count: int) -> tuple[int, ...]:
@@ -104,7 +102,7 @@ def usable_splits(study: Study, count: int) -> tuple[int, ...]:
 
 
 def search_lambda(
-    study: Study, route: Route, lambdas: Sequence[float] | None, run: Map, progress: Progress
+    study: Study, route: Route, lambdas: Sequence[float], run: Map, progress: Progress
 ) -> tuple[Stage, list[tuple[float, float, float]]]:
     """The best stage, and (lambda, R2 in, R2 out) of all, by falling lambda.
 
@@ -133,9 +131,7 @@ def search_lambda(
             gains = not study.splits or stage.r2_out - record > WORTHWHILE * (1 - record)
             worse_than_nothing = lam > route.start and record < 0
             idle = 0 if gains or worse_than_nothing else idle + 1
-            exhausted = (
-                not lambdas and lam > route.start and not any(r.fit.effects.any() for r in stage.results)
-            )
+            exhausted = not lambdas and lam > route.start and not any(r.fit.effects.any() for r in stage.results)
             if idle >= patience or exhausted:
                 break
 
@@ -148,9 +144,7 @@ def search_lambda(
         origin = advance(origin, route.start)
         follow(origin, route.start / GRID_RATIO ** np.arange(1, MOST_GRID_STEPS), patience)
         if best is origin or patience > 1:
-            follow(
-                origin, route.start * GRID_RATIO ** np.arange(1, MOST_GRID_STEPS), 2 if best is origin else 1
-            )
+            follow(origin, route.start * GRID_RATIO ** np.arange(1, MOST_GRID_STEPS), 2 if best is origin else 1)
     assert best is not None
     return best, sorted(curve, reverse=True)
 
@@ -168,7 +162,5 @@ def _advance(study: Study, task: tuple[int, Fit, float, float, Route]) -> Scored
     for step in steps_between(origin, max(lam, NEGLIGIBLE * origin)):
         fit = next_fit(study.workflow, problem, route, fit, step, split == ALL_ROWS)
     if 0 < lam < origin:
-        return study.scored(
-            split, problem, next_fit(study.workflow, problem, route, fit, lam, split == ALL_ROWS)
-        )
+        return study.scored(split, problem, next_fit(study.workflow, problem, route, fit, lam, split == ALL_ROWS))
     return study.scored(split, problem, study.workflow.fit(problem, fit, lam, USUAL))

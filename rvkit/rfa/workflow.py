@@ -85,8 +85,7 @@ def plan_route(workflow: Workflow, problem: Problem, orders: np.ndarray, run: Ma
     small = _pilot_problem(problem, columns)
     mean = np.average(problem.y, weights=problem.weights)
     starts = [
-        Fit(np.zeros(len(columns)), 0, *bounds, np.zeros(problem.link.n_shape))
-        for bounds in _bounds(workflow, problem)
+        Fit(np.zeros(len(columns)), 0, *bounds, np.zeros(problem.link.n_shape)) for bounds in _bounds(workflow, problem)
     ]
     steepness = starts[0].range * problem.link.curve(np.zeros(1), starts[0].shape)[1][0]
     top = _entry(problem, (problem.y - mean) * steepness) or 1.0
@@ -101,9 +100,7 @@ def plan_route(workflow: Workflow, problem: Problem, orders: np.ndarray, run: Ma
     errors = (errors / problem.unit)[errors / problem.unit > 0]
     noise = 2 * NOISE_SDS * np.quantile(errors, 0.9) if len(errors) else top
     start = GRID_RATIO ** round(math.log(max(noise, 1e-9 * top), GRID_RATIO))
-    route = Route(
-        pilot, columns, lam, _entry(problem, (problem.y - predictions(small, pilot)) * slope), start
-    )
+    route = Route(pilot, columns, lam, _entry(problem, (problem.y - predictions(small, pilot)) * slope), start)
     if workflow.finds_link and not workflow.joint and small is not problem:
         # Refining moves the bounds only slowly, so it starts from those of the whole model.
         whole = first_fit(replace(workflow, glmnet=False), problem, route, start * LINK_LAMBDA, all_rows=True)
@@ -143,7 +140,8 @@ def _bounds(workflow: Workflow, problem: Problem) -> list[tuple[float, float]]:
     """(lower, range) for each cold start: the user's, else the phenotype's extremes and inner quantiles."""
     if isinstance(workflow.link, Identity):
         return [(0.0, 1.0)]
-    y, found = problem.y[problem.weights > 0], []
+    y = problem.y[problem.weights > 0]
+    found: list[tuple[float, float]] = []
     for share in PILOT_QUANTILES if workflow.finds_link else (0,):
         low, high = np.quantile(y, [share, 1 - share])
         lower = low if workflow.lower is None else workflow.lower

@@ -63,9 +63,7 @@ def epistatic(plan: Plan, rng: np.random.Generator) -> Simulated:
     common = np.searchsorted(shares, (rng.permutation(plan.instances) + 0.5) / plan.instances)
     two_locus = 3 * bin_genotype + common
     cases = _with_noise(np.isin(TWO_LOCUS, plan.disease_genotypes)[two_locus], plan, rng)
-    return Simulated(
-        [*names, "Common_Feature"], np.vstack([counts, common.astype(np.int8)]), cases, two_locus
-    )
+    return Simulated([*names, "Common_Feature"], np.vstack([counts, common.astype(np.int8)]), cases, two_locus)
 
 
 def penetrances(data: Simulated) -> list[tuple[str, float, float]]:
@@ -75,10 +73,7 @@ def penetrances(data: Simulated) -> list[tuple[str, float, float]]:
     groups |= {name: data.two_locus // 3 == index for index, name in enumerate(BIN_GENOTYPES)}
     groups |= {name: data.two_locus % 3 == index for index, name in enumerate(COMMON_GENOTYPES)}
     groups["all"] = np.ones_like(data.cases)
-    return [
-        (name, rows.mean(), data.cases[rows].mean() if rows.any() else math.nan)
-        for name, rows in groups.items()
-    ]
+    return [(name, rows.mean(), data.cases[rows].mean() if rows.any() else math.nan) for name, rows in groups.items()]
 
 
 def _planted(plan: Plan, rng: np.random.Generator) -> tuple[list[str], np.ndarray, np.ndarray]:

@@ -15,9 +15,7 @@ class Simulated:
     specificity: np.ndarray
 
 
-def votes(
-    rng: np.random.Generator, instances: int, predictors: int, prevalence: float, missing: float
-) -> Simulated:
+def votes(rng: np.random.Generator, instances: int, predictors: int, prevalence: float, missing: float) -> Simulated:
     sensitivity, specificity = rng.uniform(*SKILL, (2, predictors))
     truth = rng.random(instances) < prevalence
     table = np.empty((predictors, instances), np.uint8)

@@ -49,8 +49,7 @@ def as_vcf(stem):
     path = stem.with_suffix(".vcf.gz")
     if not path.exists():
         subprocess.run(
-            ["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"],
-            check=True,
+            ["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"], check=True
         )
     return path
 
@@ -111,12 +110,6 @@ def main():
 
     heading("reading 50,000 samples", "rvkit", "the library alone", "ratio")
     bed, vcf = exome.with_suffix(".bed"), as_vcf(cohort(50_000, 2000))
-    for name, path, library in (
-        ("100,000 variants, .bed", bed, read_bed),
-        ("2,000 variants, .vcf.gz", vcf, read_vcf),
-    ):
-        ours, alone = (
-            seconds(lambda p=path: read_with_rvkit(p, 50), 2),
-            seconds(lambda p=path, f=library: f(p), 2),
-        )
+    for name, path, library in (("100,000 variants, .bed", bed, read_bed), ("2,000 variants, .vcf.gz", vcf, read_vcf)):
+        ours, alone = (seconds(lambda p=path: read_with_rvkit(p, 50), 2), seconds(lambda p=path, f=library: f(p), 2))
         row(name, f"{ours:.2f} s", f"{alone:.2f} s", f"{ours / alone:.2f}")

@@ -13,13 +13,12 @@ from rvkit.simulate.votes import votes
 from harness import WORK, command, heading, process, row, seconds, simulated
 from helpers import shared, summary
 
-COPY = "import pandas, sys; pandas.read_csv(sys.argv[1], sep='\\t', header=None).to_csv(sys.argv[2], sep='\\t', index=False)"
+COPY = """import pandas, sys
+pandas.read_table(sys.argv[1], header=None).to_csv(sys.argv[2], sep="\\t", index=False)"""
 
 
 def main():
-    million, ten_million = (
-        simulated("--model", "votes", "--predictors", 10, "--instances", n) for n in (10**6, 10**7)
-    )
+    million, ten_million = (simulated("--model", "votes", "--predictors", 10, "--instances", n) for n in (10**6, 10**7))
     copy = process(sys.executable, "-c", COPY, million, WORK / "out")
     heading("10 predictors", "cost", "over pandas")
     row("pandas reading and writing 1,000,000 items", copy, 1)
@@ -35,13 +34,8 @@ def main():
     table = votes(np.random.default_rng(0), 100_000, 10, 0.3, 0).votes.T
     task, worker = np.indices(table.shape).reshape(2, -1)
     frame = pd.DataFrame({"task": task, "worker": worker, "label": table.ravel()})
-    ours, theirs = (
-        seconds(lambda: DawidSkene.fit(from_table(table))),
-        seconds(lambda: CrowdKit().fit(frame), 2),
-    )
-    print(
-        f"\nDawid-Skene on 100,000 x 10: {ours * 1e3:.1f} ms; crowd-kit {theirs * 1e3:,.0f} ms ({theirs / ours:,.0f} times)."
-    )
+    ours, theirs = (seconds(lambda: DawidSkene.fit(from_table(table))), seconds(lambda: CrowdKit().fit(frame), 2))
+    print(f"\nDawid-Skene on 100,000 x 10: {ours * 1e3:.1f} ms; crowd-kit {theirs / ours:,.0f} times that.")
 
     heading("accuracy", "majority", "agreement", "Dawid-Skene", "crowd-kit")
     for name in ("bluebird", "rte"):
@@ -65,7 +59,4 @@ def main():
             found.append(summary(WORK / "votes")["accuracy"])
         calls = CrowdKit().fit_predict(pd.read_csv(labels).rename(columns={"item": "task"}))
         peer = (calls.sort_index() == pd.read_csv(truth, index_col=0)["truth"].sort_index()).mean()
-        row(
-            name,
-            *(f"{x:.3f}" for x in (found[0]["majority"], found[0]["consensus"], found[1]["consensus"], peer)),
-        )
+        row(name, *(f"{x:.3f}" for x in (found[0]["majority"], found[0]["consensus"], found[1]["consensus"], peer)))

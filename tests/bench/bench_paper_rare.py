@@ -30,10 +30,7 @@ def main():
     for number, (name, plan, published) in enumerate(EXPERIMENTS, 1):
         for flags in (published, ("evidence", *published[1:] * ("--bin-size" in published))):
             runs = np.array(
-                each(
-                    timed,
-                    [(plan, 100 * number + seed, ("--scoring", *flags), number == 7) for seed in range(30)],
-                )
+                each(timed, [(plan, 100 * number + seed, ("--scoring", *flags), number == 7) for seed in range(30)])
             )
             _, recall, bystanders, significant, _ = runs.mean(axis=0)
             row(

@@ -19,12 +19,7 @@ def main():
     total = 0
     for name, figures in AUTHORS.items():
         for order, theirs in enumerate(figures, 1):
-            arguments = (
-                *data_sets()[name],
-                "--order",
-                order,
-                *(() if "replicates" in name else ("--folds", 10)),
-            )
+            arguments = (*data_sets()[name], "--order", order, *(() if "replicates" in name else ("--folds", 10)))
             fits = [fit(command, *arguments, repeats=1) for command in ("rfa", "rfa-fast")]
             total += fits[0][0].seconds
             row(name, order, f"{theirs:.3f}", *(f"{r2:.4f}" for _, r2 in fits))

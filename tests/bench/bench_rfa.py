@@ -14,12 +14,7 @@ def data_sets():
         "CR9114-B": pair("CR9114-B"),
         "CR9114-B, across replicates": (*pair("CR9114-B")[:2], "--replicates", replicates),
         "GB1": ("-i", shared("data/rfa/Wu2016_GB1.csv")),
-        "GFP": (
-            "-i",
-            shared("data/rfa/amino_acid_genotypes_to_brightness.tsv"),
-            "--phenotype",
-            "medianBrightness",
-        ),
+        "GFP": ("-i", shared("data/rfa/amino_acid_genotypes_to_brightness.tsv"), "--phenotype", "medianBrightness"),
     }
 
 
@@ -56,15 +51,6 @@ def main():
     ):
         for size in sizes:
             path = simulated(
-                "--model",
-                "landscape",
-                "--sites",
-                sites,
-                "--states",
-                states,
-                "--instances",
-                size,
-                "--noise",
-                0.05,
+                "--model", "landscape", "--sites", sites, "--states", states, "--instances", size, "--noise", 0.05
             )
             row(name, f"{size:,}", fit("rfa", "-i", path, repeats=1)[0])

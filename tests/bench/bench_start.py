@@ -20,8 +20,4 @@ def main():
         with tempfile.TemporaryDirectory() as cache:
             env = os.environ | {"NUMBA_CACHE_DIR": cache}
             cold, warm = command(*arguments, env=env, repeats=1), command(*arguments, env=env)
-        row(
-            " ".join(getattr(a, "name", str(a)) for a in arguments),
-            f"{cold.seconds:.2f} s",
-            f"{warm.seconds:.2f} s",
-        )
+        row(" ".join(getattr(a, "name", str(a)) for a in arguments), f"{cold.seconds:.2f} s", f"{warm.seconds:.2f} s")

@@ -17,9 +17,7 @@ def landscape(n, sites=7, states=6, name="rfa"):
     return (
         name,
         "-i",
-        simulated(
-            "--model", "landscape", "--sites", sites, "--states", states, "--instances", n, "--noise", 0.1
-        ),
+        simulated("--model", "landscape", "--sites", sites, "--states", states, "--instances", n, "--noise", 0.1),
     )
 
 
@@ -36,8 +34,7 @@ def long_votes(n):
     path = WORK / f"long_{n}.csv.gz"
     with gzip.open(path, "wt", compresslevel=1) as file:
         file.writelines(
-            f"i{i // 10},w{(i * 7919 + i // 10) % 2003},{int((i // 10 % 3 == 0) != (i % 7 == 0))}\n"
-            for i in range(n)
+            f"i{i // 10},w{(i * 7919 + i // 10) % 2003},{int((i // 10 % 3 == 0) != (i % 7 == 0))}\n" for i in range(n)
         )
     return "covira", "score", "--long", "-i", path
 
@@ -91,11 +88,7 @@ CASES = [
     ("rfa, 20 states, genotypes", 10_000, lambda n: landscape(n, 5, 20)),
     ("rfa --order 1, 100 sites, genotypes", 10_000, lambda n: (*landscape(n, 100, 4), "--order", 1)),
     ("rfa --order 3, 18 binary sites, genotypes", 20_000, lambda n: (*landscape(n, 18, 2), "--order", 3)),
-    (
-        "rfa --link none --lambda 0, genotypes",
-        20_000,
-        lambda n: (*landscape(n), "--link", "none", "--lambda", 0),
-    ),
+    ("rfa --link none --lambda 0, genotypes", 20_000, lambda n: (*landscape(n), "--link", "none", "--lambda", 0)),
     ("rfa --link spline, genotypes", 10_000, lambda n: (*landscape(n), "--link", "spline")),
     ("rfa --select, genotypes", 10_000, lambda n: (*landscape(n), "--select")),
     ("rfa --ablate, genotypes", 10_000, lambda n: (*landscape(n), "--ablate", *DETAILS)),
@@ -103,11 +96,7 @@ CASES = [
     ("rfa --bootstrap 50, genotypes", 10_000, lambda n: (*landscape(n), "--bootstrap", 50)),
     ("predict, genotypes", 25_000, predict),
     ("covira -d --report, items", 200_000, lambda n: (*votes(n), *DETAILS, *REPORT)),
-    (
-        "covira dawid-skene, 60 predictors, items",
-        20_000,
-        lambda n: (*votes(n, 60), "--method", "dawid-skene"),
-    ),
+    ("covira dawid-skene, 60 predictors, items", 20_000, lambda n: (*votes(n, 60), "--method", "dawid-skene")),
     ("covira, predictors x 1,000", 200, lambda n: votes(1000, n)),
     ("covira --long dawid-skene, votes", 300_000, lambda n: (*long_votes(n), "--method", "dawid-skene")),
 ]

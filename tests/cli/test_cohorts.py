@@ -52,8 +52,7 @@ def saige(ending):
 def test_vcf_calls_follow_the_stated_rules(small, tmp_path):
     done = rvkit(*small(), "-d", tmp_path)
     found = {
-        row["feature"]: (row["allele"], row["allele_count"], row["missing"])
-        for row in rows(tmp_path / "variants.tsv")
+        row["feature"]: (row["allele"], row["allele_count"], row["missing"]) for row in rows(tmp_path / "variants.tsv")
     }
     assert found == {
         "chr1:5:A:C": ("C", "1", "0"),
@@ -115,14 +114,9 @@ def test_fam_phenotypes_and_joins_on_both_identifiers(tmp_path):
     rvkit(*flags)
     assert [summary(tmp_path)[key] for key in ("n_samples", "n_cases", "n_left_out")] == [3, 2, 2]
     rvkit(*flags, "--phenotypes", write(tmp_path / "p", "FID IID y", "z 1 0", "w 1 1", "v 1 0"))
-    assert [(row["FID"], row["y"]) for row in rows(tmp_path / "matrix.tsv")] == [
-        ("v", "0"),
-        ("w", "1"),
-        ("z", "0"),
-    ]
+    assert [(row["FID"], row["y"]) for row in rows(tmp_path / "matrix.tsv")] == [("v", "0"), ("w", "1"), ("z", "0")]
     assert (
-        "repeats the sample"
-        in rvkit(*flags, "--phenotypes", write(tmp_path / "p", "IID y", "1 0"), status=1).message
+        "repeats the sample" in rvkit(*flags, "--phenotypes", write(tmp_path / "p", "IID y", "1 0"), status=1).message
     )
     assert "also an input" in rvkit(*flags, "-o", tmp_path / "c.fam", status=2).message
 
@@ -130,14 +124,10 @@ def test_fam_phenotypes_and_joins_on_both_identifiers(tmp_path):
 def test_vcf_bed_and_table_give_the_same_bins(tmp_path):
     with open_bed(saige("bed")[2]) as bed:
         table = write(
-            tmp_path / "table",
-            ["IID", *bed.sid],
-            *([i, *row] for i, row in zip(bed.iid, bed.read(dtype="int8"))),
+            tmp_path / "table", ["IID", *bed.sid], *([i, *row] for i, row in zip(bed.iid, bed.read(dtype="int8")))
         )
     flags = *saige("bed")[3:], "--label", "y_binary", "--scoring", "univariate"
-    results = [
-        rows(rvkit("rare", "-i", path, *flags)) for path in (saige("bed")[2], saige("vcf.gz")[2], table)
-    ]
+    results = [rows(rvkit("rare", "-i", path, *flags)) for path in (saige("bed")[2], saige("vcf.gz")[2], table)]
     assert results[0] == results[1] and len(results[0]) == 10
     assert [row | {"alleles": ""} for row in results[0]] == [row | {"alleles": ""} for row in results[2]]
 
@@ -145,8 +135,7 @@ def test_vcf_bed_and_table_give_the_same_bins(tmp_path):
 def test_allele_counts_equal_plink2s(tmp_path):
     stem = shared("data/cohorts/plink-raw") / "example"
     subprocess.run(
-        [program("plink2"), "--bfile", stem, "--freq", "counts", "--out", tmp_path / "p", "--silent"],
-        check=True,
+        [program("plink2"), "--bfile", stem, "--freq", "counts", "--out", tmp_path / "p", "--silent"], check=True
     )
     theirs = {
         row["ID"]: min(int(row["ALT_CTS"]), int(row["OBS_CT"]) - int(row["ALT_CTS"]))
@@ -158,15 +147,7 @@ def test_allele_counts_equal_plink2s(tmp_path):
 
 
 def test_saiges_group_file_with_annotations():
-    flags = (
-        "--label",
-        "y_quantitative",
-        "--quantitative",
-        "--covariates",
-        "x1,x2",
-        "--annotations",
-        "lof,missense",
-    )
+    flags = ("--label", "y_quantitative", "--quantitative", "--covariates", "x1,x2", "--annotations", "lof,missense")
     flags = *flags, "--sets", shared("data/cohorts/saige/group_new_chrposa1a2.txt")
     done = rvkit(*saige("bed"), *flags)
     assert done.stdout == rvkit(*saige("vcf.gz"), *flags).stdout
@@ -180,20 +161,8 @@ def test_skats_and_regenies_examples():
     for p, burden, best in zip(*(numbers(done, name) for name in ("p_value", "p_burden", "p_bin"))):
         assert p == pytest.approx(min(1, 2 * burden, 2 * best), rel=1e-4)
     folder = shared("data/cohorts/regenie")
-    files = (
-        "--phenotypes",
-        folder / "phenotype_bin_wNA.txt",
-        "--covariate-file",
-        folder / "covariates_wBin.txt",
-    )
+    files = ("--phenotypes", folder / "phenotype_bin_wNA.txt", "--covariate-file", folder / "covariates_wBin.txt")
     done = rvkit(
-        "rare",
-        "-i",
-        folder / "example_3chr.bed",
-        *files,
-        "--label",
-        "Y1",
-        "--sets",
-        folder / "example_3chr.setlist",
+        "rare", "-i", folder / "example_3chr.bed", *files, "--label", "Y1", "--sets", folder / "example_3chr.setlist"
     )
     assert "V5 (3 levels)" in done.message and "no variant matches): SET4" in done.message

@@ -9,8 +9,10 @@ import pytest
 from helpers import ROOT, RVKIT, rvkit
 
 SCRIPTS = {
-    "bash": 'source "$0"; COMP_WORDS=(rvkit rare --scoring rel); COMP_CWORD=3; _rvkit_completion rvkit; echo ${COMPREPLY[@]}',
-    "zsh": 'compdef() {}; compadd() { echo $completions }; source "$0"; words=(rvkit rare --scoring rel); CURRENT=4; _rvkit_completion',
+    "bash": 'source "$0"; COMP_WORDS=(rvkit rare --scoring rel); COMP_CWORD=3; '
+    "_rvkit_completion rvkit; echo ${COMPREPLY[@]}",
+    "zsh": 'compdef() {}; compadd() { echo $completions }; source "$0"; '
+    "words=(rvkit rare --scoring rel); CURRENT=4; _rvkit_completion",
     "fish": 'source $argv[1]; complete -C "rvkit rare --scoring rel"',
 }
 
@@ -18,9 +20,7 @@ SCRIPTS = {
 @pytest.mark.parametrize("shell", SCRIPTS)
 def test_completions_have_not_drifted(shell):
     generated = rvkit(env=os.environ | {"_RVKIT_COMPLETE": f"{shell}_source"}).stdout
-    assert (ROOT / f"completions/rvkit.{shell}").read_text() == generated, (
-        "docs/code.md says how to make them"
-    )
+    assert (ROOT / f"completions/rvkit.{shell}").read_text() == generated, "docs/code.md says how to make them"
 
 
 @pytest.mark.parametrize("shell", SCRIPTS)

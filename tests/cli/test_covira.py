@@ -14,29 +14,21 @@ PLAIN = ["a 1 1 0", "b 0 0 1", "c 1 0 1", "d 0 0 0", "e 1 1 1"]
 def test_the_originals_bytes(name, tmp_path):
     data, weights = shared(f"data/votes/{name}.txt"), shared(f"expected/covira/{name}.weights.txt")
     runs = {"weights": ["weights"], "scores": ["score", "-w", weights], "ranked": ["score", "-r"]}
-    for kind, flags in (
-        runs | {"threshold-0.4": ["score", "-t", 0.4]} if name == "dataset_2" else runs
-    ).items():
+    for kind, flags in (runs | {"threshold-0.4": ["score", "-t", 0.4]} if name == "dataset_2" else runs).items():
         rvkit("covira", *flags, "-i", data, "-o", tmp_path / kind)
         assert (tmp_path / kind).read_bytes() == shared(f"expected/covira/{name}.{kind}.txt").read_bytes()
 
 
 def test_missing_votes_and_ties(tmp_path):
     done = rvkit("covira", "score", "-i", write(tmp_path / "v", *PLAIN, "x 0 0 NA", "y 1 1 NA", "z NA NA NA"))
-    assert done.stdout.splitlines()[-3:] == [
-        "x\t0\t0\tNA\t0.0\t0",
-        "y\t1\t1\tNA\t1.0\t1",
-        "z\tNA\tNA\tNA\tNA\tNA",
-    ]
+    assert done.stdout.splitlines()[-3:] == ["x\t0\t0\tNA\t0.0\t0", "y\t1\t1\tNA\t1.0\t1", "z\tNA\tNA\tNA\tNA\tNA"]
     weights = write(tmp_path / "w", "1 0.166666666667", "2 0.333333333334", "3 0.5")
     done = rvkit("covira", "score", "-i", write(tmp_path / "v", *PLAIN), "-w", weights)
     assert done.stdout.splitlines()[0].endswith("\t0") and "2 ties" in done.message
 
 
 def test_agreement_counts_shared_items_only(tmp_path):
-    done = rvkit(
-        "covira", "weights", "-i", write(tmp_path / "v", "a 1 1 NA", "b 1 0 0", "c NA 1 1", "d 0 NA NA")
-    )
+    done = rvkit("covira", "weights", "-i", write(tmp_path / "v", "a 1 1 NA", "b 1 0 0", "c NA 1 1", "d 0 NA NA"))
     rates = np.array([1 / 3, 3 / 4, 2 / 3])
     assert [float(line.split()[1]) for line in done.stdout.splitlines()] == pytest.approx(rates / rates.sum())
 
@@ -69,10 +61,7 @@ def test_spellings(yes, no, flags, tmp_path):
 )
 def test_votes_that_cannot_be_weighed(lines, cause, tmp_path):
     assert (
-        cause
-        in rvkit(
-            "covira", "weights", "-i", write(tmp_path / "v", *lines), "-o", tmp_path / "w", status=1
-        ).message
+        cause in rvkit("covira", "weights", "-i", write(tmp_path / "v", *lines), "-o", tmp_path / "w", status=1).message
     )
     assert not (tmp_path / "w").exists()
 
@@ -94,9 +83,7 @@ def test_weights_that_do_not_fit(lines, cause, tmp_path):
 @METHODS
 def test_order_long_rows_and_stored_weights_change_no_score(method, tmp_path):
     def scores(*flags):
-        return {
-            row["item"]: row["score"] for row in rows(rvkit("covira", "score", "--method", method, *flags))
-        }
+        return {row["item"]: row["score"] for row in rows(rvkit("covira", "score", "--method", method, *flags))}
 
     header, *body = (line.split("\t") for line in VOTES.read_text().splitlines())
     shuffled = write(tmp_path / "s", *([row[0], *row[:0:-1]] for row in [header, *body[::-1]]))
@@ -145,11 +132,8 @@ def test_dawid_skene_on_crowd_labels(name, least, tmp_path):
 def test_near_copies_are_warned_of(tmp_path):
     copied = write(
         tmp_path / "v",
-        *(
-            [*row, row[1].replace("predictor_1", "copy")]
-            for row in map(str.split, VOTES.read_text().splitlines())
-        ),
+        *([*row, row[1].replace("predictor_1", "copy")] for row in map(str.split, VOTES.read_text().splitlines())),
     )
     assert "nearly copy" not in rvkit("covira", "weights", "-i", VOTES).message
     assert "predictor_1 and copy" in rvkit("covira", "weights", "-i", copied, "-d", tmp_path).message
-    assert [row["agreement"] for row in rows(tmp_path / "agreement.tsv") if row["second"] == "copy"][0] == "1"
+    assert next(row["agreement"] for row in rows(tmp_path / "agreement.tsv") if row["second"] == "copy") == "1"

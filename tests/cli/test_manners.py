@@ -44,9 +44,7 @@ def test_only_what_is_needed_is_imported():
 
 
 def test_python_dash_m():
-    assert package.__version__ in subprocess.check_output(
-        [sys.executable, "-m", "rvkit", "--version"], text=True
-    )
+    assert package.__version__ in subprocess.check_output([sys.executable, "-m", "rvkit", "--version"], text=True)
 
 
 @EACH
@@ -72,16 +70,10 @@ def test_a_failed_run_leaves_files_as_they_were(command, tmp_path):
     old = write(tmp_path / "old", "precious")
     done = rvkit(*broken, "-o", old, "-d", tmp_path / "details", status=1)
     assert "line 100" in done.message and len(done.stderr.splitlines()) == 1
-    assert (
-        "cannot write" in rvkit(*broken, "-o", tmp_path / "absent/out", status=2).message
-    )  # before the reading
+    assert "cannot write" in rvkit(*broken, "-o", tmp_path / "absent/out", status=2).message  # before the reading
     (tmp_path / "link").symlink_to(tmp_path / "in")
     assert "also an input" in rvkit(*broken, "-o", tmp_path / "link", status=2).message
-    assert old.read_text() == "precious\n" and sorted(path.name for path in tmp_path.iterdir()) == [
-        "in",
-        "link",
-        "old",
-    ]
+    assert old.read_text() == "precious\n" and sorted(path.name for path in tmp_path.iterdir()) == ["in", "link", "old"]
 
 
 def test_a_full_disk_publishes_nothing(tmp_path):
@@ -89,10 +81,7 @@ def test_a_full_disk_publishes_nothing(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     old = write(tmp_path / "old", "precious")
-    assert (
-        "cannot write"
-        in rvkit(*COMMANDS["rfa-fast"], "-o", old, "-d", tmp_path, status=1, preexec_fn=limit).message
-    )
+    assert "cannot write" in rvkit(*COMMANDS["rfa-fast"], "-o", old, "-d", tmp_path, status=1, preexec_fn=limit).message
     assert old.read_text() == "precious\n" and list(tmp_path.iterdir()) == [old]
     if os.path.exists("/dev/full"):
         assert "No space left" in rvkit("simulate", "-o", "/dev/full", status=1).message
@@ -107,9 +96,7 @@ def test_a_closed_pipe_is_silent(tmp_path):
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_signals(sent, status, tmp_path):
     flags = "--scoring", "relief", "--iterations", 10**7, "-o", tmp_path / "out", "-d", tmp_path / "d"
-    process = subprocess.Popen(
-        [RVKIT, *map(str, (*COMMANDS["rare"], *flags))], stderr=subprocess.PIPE, text=True
-    )
+    process = subprocess.Popen([RVKIT, *map(str, (*COMMANDS["rare"], *flags))], stderr=subprocess.PIPE, text=True)
     while not (tmp_path / "d").exists():
         time.sleep(0.05)
     time.sleep(1)
@@ -119,13 +106,9 @@ def test_signals(sent, status, tmp_path):
 
 
 def test_jobs_that_start_at_once_share_a_cold_cache(tmp_path):
-    command, env = (
-        [RVKIT, "rfa", "-i", TEST_DATA / "landscape.tsv"],
-        os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
-    )
+    command, env = ([RVKIT, "rfa", "-i", TEST_DATA / "landscape.tsv"], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
     processes = [
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env)
-        for _ in range(8)
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env) for _ in range(8)
     ]
     outputs, errors = zip(*(process.communicate() for process in processes))
     warm = rvkit(*command[1:], env=env)
@@ -140,12 +123,7 @@ def test_it_runs_without_a_cache(cache, tmp_path):
     shutil.copytree(package.__path__[0], tmp_path / "rvkit", ignore=shutil.ignore_patterns("__pycache__"))
     for folder in (tmp_path / "rvkit/rfa", tmp_path / "rvkit/rare") if cache == "nowhere" else ():
         (folder / "__pycache__").touch()  # a file in the way stops even root
-    env = {
-        "PYTHONPATH": str(tmp_path),
-        "HOME": os.devnull,
-        "PATH": os.environ["PATH"],
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
+    env = {"PYTHONPATH": str(tmp_path), "HOME": os.devnull, "PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1"}
     done = rvkit(*COMMANDS["rfa-fast"], env=env, preexec_fn=limit if cache == "full" else None)
     assert done.stdout == rvkit(*COMMANDS["rfa-fast"]).stdout and "Compiling" in done.message
 

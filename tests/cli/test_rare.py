@@ -50,19 +50,7 @@ def test_the_published_scorings_on_the_authors_data(name, scoring):
 def test_skrebate_runs_the_same_search(scoring, tmp_path):
     pytest.importorskip("skrebate")
     small = write(tmp_path / "small", *EPISTATIC.read_text().splitlines()[:121])
-    flags = (
-        "rare",
-        "-i",
-        small,
-        "--scoring",
-        scoring,
-        "--iterations",
-        4,
-        "--population",
-        8,
-        "--sample-size",
-        80,
-    )
+    flags = ("rare", "-i", small, "--scoring", scoring, "--iterations", 4, "--population", 8, "--sample-size", 80)
     assert rvkit(*flags, "--engine", "skrebate").stdout == rvkit(*flags).stdout
 
 
@@ -88,10 +76,7 @@ def test_protective_bins_and_the_details(tmp_path):
         if variant["feature"] in first["features"].split(","):
             pairs = [(row[variant["feature"]] != "0", row["Class"]) for row in table]
             fisher = stats.fisher_exact([[pairs.count((c, y)) for y in "01"] for c in (False, True)]).pvalue
-            assert (
-                float(variant["p_value"]) == pytest.approx(fisher, rel=1e-4)
-                and float(variant["score_loss"]) > 0
-            )
+            assert float(variant["p_value"]) == pytest.approx(fisher, rel=1e-4) and float(variant["score_loss"]) > 0
         else:
             assert variant["score_loss"] == "NA"
     assert len(rows(tmp_path / "history.tsv")) == summary(tmp_path)["generations"] + 1
@@ -110,15 +95,11 @@ def test_major_alleles_are_flipped_and_missing_calls_keep_their_sample(tmp_path)
 
 @pytest.mark.parametrize(("control", "case"), [("control", "case"), ("FALSE", "TRUE"), ("1", "2")])
 def test_other_labels(control, case, tmp_path):
-    done = rvkit(
-        "rare", "-i", edited(EPISTATIC, tmp_path / "in", Class=lambda row: [control, case][int(row["Class"])])
-    )
+    done = rvkit("rare", "-i", edited(EPISTATIC, tmp_path / "in", Class=lambda row: [control, case][int(row["Class"])]))
     assert done.stdout == rvkit("rare", "-i", EPISTATIC).stdout and f"cases are '{case}'" in done.message
 
 
-@pytest.mark.parametrize(
-    ("label", "values"), [(lambda row: row["Common_Feature"], "0, 1, 2"), (lambda row: 1, "1;")]
-)
+@pytest.mark.parametrize(("label", "values"), [(lambda row: row["Common_Feature"], "0, 1, 2"), (lambda row: 1, "1;")])
 def test_labels_that_are_not_two_classes(label, values, tmp_path):
     message = rvkit("rare", "-i", edited(EPISTATIC, tmp_path / "in", Class=label), status=1).message
     assert f"column 'Class' has the values {values}" in message and "--quantitative" in message
@@ -140,9 +121,7 @@ def test_size_limits_and_expert_features_hold(scoring, tmp_path):
     )
     assert set(numbers(rvkit(*flags, "--bin-size", 3), "size")) == {3}
     listed = rows(rvkit(*flags, "--min-bin-size", 7, "--max-bin-size", 8))
-    assert listed and all(
-        int(row["size"]) >= 7 and set(row["features"].split(",")) <= set(allowed) for row in listed
-    )
+    assert listed and all(int(row["size"]) >= 7 and set(row["features"].split(",")) <= set(allowed) for row in listed)
 
 
 def test_bins_replicate_as_they_were_found(tmp_path):
@@ -154,17 +133,9 @@ def test_bins_replicate_as_they_were_found(tmp_path):
     assert float(again[0]["p_value"]) < float(found[0]["p_value"])
 
     mostly_twos = edited(EPISTATIC, tmp_path / "second", P_1=lambda row: 2 - int(row["P_1"]))
-    assert (
-        int(rows(rvkit("rare", "-i", mostly_twos, *flags))[0]["carriers"]) > 900
-    )  # the same allele is counted
+    assert int(rows(rvkit("rare", "-i", mostly_twos, *flags))[0]["carriers"]) > 900  # the same allele is counted
     done = rvkit(
-        "rare",
-        "-i",
-        EPISTATIC,
-        "--iterations",
-        0,
-        "--start-bins",
-        write(tmp_path / "b", "P_1 P_2 gone", "lost"),
+        "rare", "-i", EPISTATIC, "--iterations", 0, "--start-bins", write(tmp_path / "b", "P_1 P_2 gone", "lost")
     )
     assert [row["size"] for row in rows(done)] == ["2", "0"] and "absent here: gone, lost" in done.message
 
@@ -176,15 +147,7 @@ def test_covariates_remove_a_confounded_signal_and_keep_a_true_one(tmp_path):
     for effect in (0, 1.5):
         trait = 2 * north + effect * counts[:, :4].sum(axis=1) + rng.normal(size=3000)
         lines = ([*row, ["south", "north"][int(n)], y] for row, n, y in zip(counts, north, trait))
-        flags = (
-            "rare",
-            "-i",
-            write(tmp_path / "in", [*(f"P_{i + 1}" for i in range(20)), "site", "y"], *lines),
-        )
+        flags = ("rare", "-i", write(tmp_path / "in", [*(f"P_{i + 1}" for i in range(20)), "site", "y"], *lines))
         done = rvkit(*flags, "--label", "y", "--quantitative", "--covariates", "site")
-        assert (
-            top(done) == planted(4) and rows(done)[0]["direction"] == "higher" if effect else not rows(done)
-        )
-    assert (
-        "--scoring evidence" in rvkit(*flags, "--scoring", "relief", "--covariates", "site", status=2).message
-    )
+        assert top(done) == planted(4) and rows(done)[0]["direction"] == "higher" if effect else not rows(done)
+    assert "--scoring evidence" in rvkit(*flags, "--scoring", "relief", "--covariates", "site", status=2).message

@@ -14,19 +14,7 @@ VALUES = np.random.default_rng(0).normal(size=27).round(3)
 
 @pytest.mark.parametrize("command", ["rfa", "rfa-fast"])
 def test_planted_effects_are_found_and_the_details_agree(command, tmp_path):
-    rvkit(
-        "simulate",
-        "--model",
-        "landscape",
-        "--seed",
-        5,
-        "--noise",
-        0.02,
-        "-d",
-        tmp_path,
-        "-o",
-        tmp_path / "in",
-    )
+    rvkit("simulate", "--model", "landscape", "--seed", 5, "--noise", 0.02, "-d", tmp_path, "-o", tmp_path / "in")
     done = rvkit(command, "-i", tmp_path / "in", "-d", tmp_path)
     assert done.stdout.startswith("order\tsites\tstates\teffect\tvariance_fraction\tn\tdetermined\n0\t\t\t")
     truth = {(row["sites"], row["states"]): float(row["effect"]) for row in rows(tmp_path / "truth.tsv")}
@@ -40,9 +28,7 @@ def test_planted_effects_are_found_and_the_details_agree(command, tmp_path):
     assert max(numbers(tmp_path / "cv.tsv", "r2_out")) == pytest.approx(found["cv_r2"], abs=1e-6)
     assert numbers(tmp_path / "predictions.tsv", "observed") == numbers(tmp_path / "in", "phenotype")
     fitted = pytest.approx(numbers(tmp_path / "predictions.tsv", "predicted"), abs=1e-9)
-    assert (
-        numbers(rvkit("predict", "-m", tmp_path / "model.json", "-i", tmp_path / "in"), "predicted") == fitted
-    )
+    assert numbers(rvkit("predict", "-m", tmp_path / "model.json", "-i", tmp_path / "in"), "predicted") == fitted
     r_model = "-m", tmp_path / "model.txt", "--states-from", tmp_path / "in"
     assert numbers(rvkit("predict", *r_model, "-i", tmp_path / "in"), "predicted") == fitted
 
@@ -51,15 +37,9 @@ def test_every_form_of_genotype_gives_the_same_effects(tmp_path):
     genotypes = list(itertools.product("ACD", repeat=3))
     lists = [":".join(f"A{site}{s}" for site, s in zip((1, 3, 4), g) if s != "A") for g in genotypes]
     tables = [
+        write(tmp_path / "a", "aa_seq,fitness,n", *(f"{a}K{b}{c}*,{v},1" for (a, b, c), v in zip(genotypes, VALUES))),
         write(
-            tmp_path / "a",
-            "aa_seq,fitness,n",
-            *(f"{a}K{b}{c}*,{v},1" for (a, b, c), v in zip(genotypes, VALUES)),
-        ),
-        write(
-            tmp_path / "b",
-            "pos1 pos2 pos3 pos4 y",
-            *(f"{a} K {b} {c} {v}" for (a, b, c), v in zip(genotypes, VALUES)),
+            tmp_path / "b", "pos1 pos2 pos3 pos4 y", *(f"{a} K {b} {c} {v}" for (a, b, c), v in zip(genotypes, VALUES))
         ),
         write(tmp_path / "c", ["mutant", "score"], *zip(lists, VALUES)),
     ]
@@ -69,10 +49,7 @@ def test_every_form_of_genotype_gives_the_same_effects(tmp_path):
 
 
 def test_states_coded_0_and_2(tmp_path):
-    genotypes, phenotypes = (
-        list(itertools.product((0, 2), repeat=3)),
-        write(tmp_path / "p", *map(str, VALUES[:8])),
-    )
+    genotypes, phenotypes = (list(itertools.product((0, 2), repeat=3)), write(tmp_path / "p", *map(str, VALUES[:8])))
     done = rvkit("rfa", "-g", write(tmp_path / "g", *genotypes), "-p", phenotypes, *EXACT, "--order", 1)
     assert numbers(done, "effect")[1:] == pytest.approx(VALUES[:8] @ (np.array(genotypes) - 1) / 8)
     assert [row["states"] for row in rows(done)] == ["", "2", "2", "2"]
@@ -92,8 +69,7 @@ def test_a_blank_line_in_a_phenotype_file_is_a_missing_value(tmp_path):
     rvkit("rfa", "-g", genotypes, "-p", write(tmp_path / "p", "1", "", "3", "4"), *EXACT, "-d", tmp_path)
     assert [row["genotype"] for row in rows(tmp_path / "predictions.tsv")] == ["1,1", "2,1", "2,2"]
     assert (
-        "has 3 rows but"
-        in rvkit("rfa", "-g", genotypes, "-p", write(tmp_path / "p", "1", "3", "4"), status=1).message
+        "has 3 rows but" in rvkit("rfa", "-g", genotypes, "-p", write(tmp_path / "p", "1", "3", "4"), status=1).message
     )
 
 
@@ -114,10 +90,7 @@ def test_predict_marks_unseen_states(tmp_path):
     known, unseen = rows(rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDEA\nAWDEA\n"))
     assert known["note"] == "" and 0 < float(known["predicted"]) < 1
     assert (unseen["score"], unseen["predicted"], unseen["note"]) == ("NA", "NA", "unseen state W at site 2")
-    assert (
-        "4 sites"
-        in rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDE\n", status=1).message
-    )
+    assert "4 sites" in rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDE\n", status=1).message
 
 
 def test_predict_from_mutation_lists(tmp_path):
@@ -128,19 +101,7 @@ def test_predict_from_mutation_lists(tmp_path):
 
 
 def test_a_list_of_lambdas_and_further_analyses(tmp_path):
-    flags = (
-        "--lambda",
-        "0,0.01,1",
-        "--repeats",
-        2,
-        "--minimal",
-        4,
-        "--ablate",
-        "--bootstrap",
-        10,
-        "-d",
-        tmp_path,
-    )
+    flags = ("--lambda", "0,0.01,1", "--repeats", 2, "--minimal", 4, "--ablate", "--bootstrap", 10, "-d", tmp_path)
     done = rvkit("rfa", "-i", LANDSCAPE, *flags)
     assert numbers(tmp_path / "cv.tsv", "lambda") == [1, 0.01, 0] and "10 folds" in done.message
     assert [row["sites"] for row in rows(tmp_path / "ablation.tsv")][:3] == ["all", "all", "1"]

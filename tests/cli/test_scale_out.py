@@ -26,9 +26,7 @@ def scan(tmp_path_factory):
     counts = rare_counts(rng, 2000, 10 * N_SETS, 0.02)
     to_bed(folder / "c.bed", counts.T)
     cases = rng.random(2000) < 0.2 + 0.5 * (counts[:4].sum(axis=0) > 0)
-    write(
-        folder / "p", "IID Class age", *(f"iid{i + 1} {int(case)} {i % 50}" for i, case in enumerate(cases))
-    )
+    write(folder / "p", "IID Class age", *(f"iid{i + 1} {int(case)} {i % 50}" for i, case in enumerate(cases)))
     write(folder / "s", *(f"S{i // 10} sid{i + 1}" for i in range(len(counts))))
     command = (
         "rare",
@@ -67,9 +65,7 @@ def test_the_planted_set_is_found_and_replicates(scan, tmp_path):
     assert [row["set"] for row, q in zip(rows(done), numbers(done, "q_value")) if q < 0.01] == ["S0"]
     (tmp_path / "bins").write_text(done.stdout)
     again = rows(rvkit(*command, "--start-bins", tmp_path / "bins", "--iterations", 0))[0]
-    assert (again["set"], again["features"]) == ("S0", rows(done)[0]["features"]) and float(
-        again["p_value"]
-    ) < 1e-6
+    assert (again["set"], again["features"]) == ("S0", rows(done)[0]["features"]) and float(again["p_value"]) < 1e-6
 
 
 def test_jobs_and_shards(scan, tmp_path):
@@ -82,9 +78,7 @@ def test_jobs_and_shards(scan, tmp_path):
     assert joined.stdout == done.stdout and f"Took {2 * N_SETS // 3} finished sets" in joined.message
 
 
-@pytest.mark.parametrize(
-    ("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)]
-)
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_a_killed_scan_resumes(scan, tmp_path, sent, status):
     command, done = scan
     process = start(*command, "-j", 2, "-d", tmp_path, "-o", tmp_path / "out")
@@ -107,15 +101,7 @@ def test_checkpoint_format_version_1_opens(tmp_path):
 def test_dask_also_with_a_worker_killed(scan, tmp_path):
     distributed = pytest.importorskip("distributed")
     (command, done), dask, file = scan, Path(sys.executable).with_name("dask"), tmp_path / "scheduler.json"
-    local = (
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        file,
-    )
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file)
     with contextlib.ExitStack() as stack:
         lines = [("scheduler", "--port", 0), *[("worker", "--nthreads", 1, "--no-nanny")] * 2]
         processes = [stack.enter_context(start(*line, *local, program=dask)) for line in lines]

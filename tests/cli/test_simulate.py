@@ -21,26 +21,13 @@ def test_univariate(cutoff, centre):
 
 
 def test_epistatic(tmp_path):
-    flags = (
-        "--genotype-frequencies",
-        "0.5,0.3,0.2",
-        "--disease-genotypes",
-        "AAbb,aaBB",
-        "--summary",
-        "-d",
-        tmp_path,
-    )
+    flags = ("--genotype-frequencies", "0.5,0.3,0.2", "--disease-genotypes", "AAbb,aaBB", "--summary", "-d", tmp_path)
     done = rvkit("simulate", "--model", "epistatic", "--seed", 2, *flags)
     data = table(done)
     values, common = data[:, :10].sum(axis=1), data[:, -2]
-    assert list(rows(done)[0])[-2:] == ["Common_Feature", "Class"] and np.bincount(common).tolist() == [
-        500,
-        300,
-        200,
-    ]
+    assert list(rows(done)[0])[-2:] == ["Common_Feature", "Class"] and np.bincount(common).tolist() == [500, 300, 200]
     assert (
-        data[:, -1]
-        == ((values == 0) & (common == 2)) | ((values >= values[values > 0].mean()) & (common == 0))
+        data[:, -1] == ((values == 0) & (common == 2)) | ((values >= values[values > 0].mean()) & (common == 0))
     ).all()
     assert numbers(tmp_path / "penetrance.tsv", "penetrance")[:9] == [0, 0, 1, 0, 0, 0, 1, 0, 0]
     assert f"prevalence is {data[:, -1].mean():.3f}" in done.message
@@ -49,10 +36,7 @@ def test_epistatic(tmp_path):
 @pytest.mark.parametrize("model", ["univariate", "epistatic", "landscape", "votes"])
 def test_the_drawn_seed_repeats_the_run(model):
     first = rvkit("simulate", "--model", model)
-    assert (
-        rvkit("simulate", "--model", model, "--seed", first.message.split()[-1].rstrip(".")).stdout
-        == first.stdout
-    )
+    assert rvkit("simulate", "--model", model, "--seed", first.message.split()[-1].rstrip(".")).stdout == first.stdout
 
 
 @pytest.mark.parametrize(

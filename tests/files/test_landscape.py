@@ -27,10 +27,7 @@ SPELLINGS = [
 def sequences(lists, first_position, wild_type):
     table = concatenate(parse_blocks(["".join(f"{cell}\t1\n" for cell in lists)], "table", "\t"))
     genotypes = from_mutations(table, 0, first_position, wild_type)
-    return [
-        "".join(states[code] for states, code in zip(genotypes.states.values(), row))
-        for row in genotypes.codes.T
-    ]
+    return ["".join(states[code] for states, code in zip(genotypes.states.values(), row)) for row in genotypes.codes.T]
 
 
 @given(
@@ -64,10 +61,7 @@ def test_contradictory_mutations_are_errors(lists, cause):
 
 
 @given(
-    st.lists(st.integers(2, 4), min_size=1, max_size=4),
-    st.integers(1, 4),
-    st.sampled_from(list(LINKS)),
-    st.booleans(),
+    st.lists(st.integers(2, 4), min_size=1, max_size=4), st.integers(1, 4), st.sampled_from(list(LINKS)), st.booleans()
 )
 def test_model_files_round_trip(tmp_path_factory, n_states, order, link, binary):
     rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("model") / "model"
@@ -80,9 +74,7 @@ def test_model_files_round_trip(tmp_path_factory, n_states, order, link, binary)
     for write in (to_json, to_r) if link in ("none", "sigmoid") else (to_json,):
         path.write_text(write(model))
         again = read_model(str(path))[0]
-        assert (
-            again.phenotypes(again.predict(genotypes)[0]) == model.phenotypes(model.predict(genotypes)[0])
-        ).all()
+        assert (again.phenotypes(again.predict(genotypes)[0]) == model.phenotypes(model.predict(genotypes)[0])).all()
 
 
 def test_format_version_1_opens():

@@ -45,9 +45,7 @@ def test_any_way_of_saving_gives_the_same_table(
     typed = [[str(cell).replace(".", "," if separator == ";" else ".") for cell in row] for row in body]
     content = io.StringIO()
     lines = [header, *typed[:3], *[[]] * blank, *typed[3:]]
-    csv.writer(content, delimiter=separator, quoting=quoting).writerows(
-        line + [""] * trailing for line in lines
-    )
+    csv.writer(content, delimiter=separator, quoting=quoting).writerows(line + [""] * trailing for line in lines)
     path = tmp_path_factory.mktemp("table") / "any.name"
     path.write_bytes((preamble + content.getvalue().replace("\r\n", "\n")).replace("\n", line_end).encode())
     table = read_table(str(path)).with_header()
@@ -59,9 +57,7 @@ def test_any_way_of_saving_gives_the_same_table(
 
 @given(names=st.lists(IDENTIFIERS, min_size=1, max_size=8), separator=st.sampled_from("\t,"))
 def test_text_survives_writing_and_reading(names, separator):
-    content = b"".join(
-        encode_table({"name": names, "size": [len(name) for name in names]}, separator)
-    ).decode()
+    content = b"".join(encode_table({"name": names, "size": [len(name) for name in names]}, separator)).decode()
     assert parse(content).with_header().strings(0) == names
 
 

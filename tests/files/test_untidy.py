@@ -16,10 +16,7 @@ VALUES = RNG.normal(3, 1, 60).round(4).tolist()
 VOTES = [[f"é{i}", *row] for i, row in enumerate(RNG.integers(2, size=(12, 3)).tolist())]
 # Each file: its header, if it has one, and its rows.
 FILES = {
-    "cohort": (
-        ["sample", *FEATURES, "Class"],
-        [[s, *c, int(sum(c[:2]) > 0)] for s, c in zip(SAMPLES, COUNTS)],
-    ),
+    "cohort": (["sample", *FEATURES, "Class"], [[s, *c, int(sum(c[:2]) > 0)] for s, c in zip(SAMPLES, COUNTS)]),
     "traits": (
         ["IID", "status", "age"],
         [[s, ["control", "case"][sum(c[:2]) > 0], v] for s, c, v in zip(SAMPLES, COUNTS, VALUES)],
@@ -27,10 +24,7 @@ FILES = {
     "sets": (["set", "variant"], [[f"G{i // 2}", name] for i, name in enumerate(FEATURES)]),
     "genotypes": (None, GENOTYPES),
     "phenotypes": (None, [[value] for value in VALUES[:27]]),
-    "landscape": (
-        ["sequence", "fitness"],
-        [["".join(" ACD"[s] for s in g), v] for g, v in zip(GENOTYPES, VALUES)],
-    ),
+    "landscape": (["sequence", "fitness"], [["".join(" ACD"[s] for s in g), v] for g, v in zip(GENOTYPES, VALUES)]),
     "votes": (["item", "psort", "cello", "gneg"], VOTES),
     "weights": (None, [["psort", 0.25], ["cello", 0.4], ["gneg", 0.35]]),
 }
@@ -77,14 +71,10 @@ FORMS = {
     "comment": lambda *table: "# exported 2024, by hand\n" + spelt(*table),
     "title": lambda *table: "Table S2: all data\n\n" + spelt(*table),
     "upper case": lambda *table: spelt(*table).upper(),
-    "1.0 for 1": lambda *table: spelt(
-        *table, cell=lambda cell: str(float(cell) if isinstance(cell, int) else cell)
-    ),
+    "1.0 for 1": lambda *table: spelt(*table, cell=lambda cell: str(float(cell) if isinstance(cell, int) else cell)),
     "R's write.csv": lambda header, rows: spelt(["", *r_names(header, rows)], numbered(rows, 1), ",", quoted),
     "R's write.table": lambda header, rows: spelt(r_names(header, rows), numbered(rows, 1), " ", quoted),
-    "pandas' index": lambda header, rows: spelt(
-        ["", *(header or range(len(rows[0])))], numbered(rows, 0), ","
-    ),
+    "pandas' index": lambda header, rows: spelt(["", *(header or range(len(rows[0])))], numbered(rows, 0), ","),
 }
 
 

@@ -30,9 +30,7 @@ def example(seed, n=150, features=8, kind="plain"):
     covariates = rng.normal(size=(n, 2)) + counts[:2].T
     y = covariates[:, 0] + counts[2] + rng.logistic(size=n)
     trait = fit_trait(
-        y if kind == "quantitative" else y > 0.5,
-        kind == "quantitative",
-        None if kind == "plain" else covariates,
+        y if kind == "quantitative" else y > 0.5, kind == "quantitative", None if kind == "plain" else covariates
     )
     return counts, Cohort.of(calls, np.arange(features), features + np.arange(2)), trait
 
@@ -42,8 +40,7 @@ def all_bins(features):
 
 
 @pytest.mark.parametrize(
-    ("n", "features", "continuous"),
-    [(120, 13, 0), (120, 13, 3), (90, 4, 4), (700, 2, 0), (40, 260, 1), (60, 1, 0)],
+    ("n", "features", "continuous"), [(120, 13, 0), (120, 13, 3), (90, 4, 4), (700, 2, 0), (40, 260, 1), (60, 1, 0)]
 )
 def test_multisurf_equals_skrebate(n, features, continuous):
     skrebate, rng = pytest.importorskip("skrebate"), np.random.default_rng(n)
@@ -134,9 +131,7 @@ def test_carriers_get_fishers_p(seed):
     counts, _, trait = example(seed)
     for within in (None, counts[8] == 1):
         rows = slice(None) if within is None else within
-        table = [
-            [((counts[2] > 0) == c)[rows] @ (trait.y == y)[rows].astype(int) for y in (0, 1)] for c in (0, 1)
-        ]
+        table = [[((counts[2] > 0) == c)[rows] @ (trait.y == y)[rows].astype(int) for y in (0, 1)] for c in (0, 1)]
         ours = math.exp(CarrierTest(trait, within).log_p(np.flatnonzero(counts[2])))
         assert ours == pytest.approx(stats.fisher_exact(table).pvalue)
 
@@ -154,12 +149,8 @@ def test_q_values_equal_scipys():
     assert q_values(np.append(p, np.nan))[:-1] == pytest.approx(stats.false_discovery_control(p))
 
 
-@given(
-    SEEDS, st.integers(1, 6), st.integers(0, 8), st.integers(2, 21), *[st.sampled_from([0, 0.1, 0.8, 1])] * 3
-)
-def test_every_generation_keeps_its_size_and_the_limits(
-    seed, least, room, population, crossover, mutation, elitism
-):
+@given(SEEDS, st.integers(1, 6), st.integers(0, 8), st.integers(2, 21), *[st.sampled_from([0, 0.1, 0.8, 1])] * 3)
+def test_every_generation_keeps_its_size_and_the_limits(seed, least, room, population, crossover, mutation, elitism):
     plan, rng = (
         Evolution(8, 0, population, crossover, mutation, elitism, least, least + room),
         np.random.default_rng(seed),

@@ -17,11 +17,7 @@ def test_the_planted_bin_is_recovered(plan, least):
 
 @pytest.mark.parametrize("scoring", ["evidence", "univariate", "relief", "relief-bin"])
 def test_null_data_are_seldom_significant(scoring):
-    p = [
-        null_p(kind, scoring, seed)
-        for kind in ("balanced", "1 case in 100", "common effect")
-        for seed in range(35)
-    ]
+    p = [null_p(kind, scoring, seed) for kind in ("balanced", "1 case in 100", "common effect") for seed in range(35)]
     assert np.mean(np.array(p) < 0.05) <= 0.073
 
 

@@ -16,10 +16,7 @@ RUNS = {
         ("rfa", "-i", "landscape.tsv", "--minimal", 5),
         "fit held_out link cv first_order epistasis variance minimal",
     ),
-    "rfa-fast": (
-        ("rfa-fast", "-i", "landscape.tsv", "--order", 1, "--lambda", 0),
-        "fit link first_order variance",
-    ),
+    "rfa-fast": (("rfa-fast", "-i", "landscape.tsv", "--order", 1, "--lambda", 0), "fit link first_order variance"),
     "rare": (("rare", "-i", "epistatic.tsv"), "members rates null history"),
     "scan": (("rare", "-i", "univariate.tsv", "--sets", "sets.tsv"), "qq top_sets"),
     "covira": (("covira", "score", "-i", "votes.tsv"), "weights agreement scores"),
@@ -58,9 +55,7 @@ def test_names_stay_text_and_reruns_are_identical(kind, name, tmp_path):
         rvkit(*command, "in", "--report", "r.html", cwd=tmp_path)
         pages.add((tmp_path / "r.html").read_text())
     (page,) = pages
-    drawings = [
-        ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]+)', page)
-    ]
+    drawings = [ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]+)', page)]
     assert "<script" not in page and "&lt;script&gt;" in page
     assert any(HOSTILE[:12] in "".join(drawing.itertext()) for drawing in drawings)
     assert not any("script" in element.tag for drawing in drawings for element in drawing.iter())

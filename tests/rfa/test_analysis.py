@@ -31,9 +31,7 @@ def predicted(data, settings):
 def test_the_phenotypes_zero_and_unit_change_nothing(sites, states, joint, link):
     data, settings = simulated(sites, states)[0], Settings(joint=joint, link=link)
     moved = predicted(replace(data, phenotypes=1000 + 37.3 * data.phenotypes), settings)
-    assert (moved - 1000) / 37.3 == pytest.approx(
-        predicted(data, settings), abs=1e-4 * np.ptp(data.phenotypes)
-    )
+    assert (moved - 1000) / 37.3 == pytest.approx(predicted(data, settings), abs=1e-4 * np.ptp(data.phenotypes))
 
 
 @KINDS
@@ -43,9 +41,7 @@ def test_the_order_of_rows_sites_and_states_changes_nothing(sites, states, joint
     data, rng = simulated(sites, states)[0], np.random.default_rng(1)
     settings = Settings(joint=joint, link=link, lambdas=(0.05 if joint else 1e-4,), validate=False)
     rows = rng.permutation(len(data.phenotypes))
-    codes = np.array(
-        [rng.permutation(states)[line[rows]] for line in rng.permutation(data.genotypes.codes)], np.uint8
-    )
+    codes = np.array([rng.permutation(states)[line[rows]] for line in rng.permutation(data.genotypes.codes)], np.uint8)
     shuffled = Landscape(replace(data.genotypes, codes=codes), data.phenotypes[rows])
     assert predicted(shuffled, settings) == pytest.approx(predicted(data, settings)[rows], abs=1e-4)
 
@@ -70,9 +66,7 @@ def test_repeats_of_a_genotype_share_a_fold():
 def test_selection_and_ablation_find_the_planted_interactions(sites, states, joint):
     data, truth = simulated(sites, states, noise=0.02, density=0.15)
     planted = {term for term, effect in truth.effects.items() if len(term) == 2 and effect.std() > 0.05}
-    chosen = {
-        term for term in analyse(data, Settings(joint=joint, select=True)).model.space.terms if len(term) == 2
-    }
+    chosen = {term for term in analyse(data, Settings(joint=joint, select=True)).model.space.terms if len(term) == 2}
     assert planted <= chosen and len(chosen - set(truth.effects)) <= 2
 
     result = analyse(data, Settings(joint=joint, ablate=True))

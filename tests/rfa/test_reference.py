@@ -61,8 +61,7 @@ def test_effects_without_a_link(name, file):
 
 
 @pytest.mark.parametrize(
-    ("name", "order", "lam", "least"),
-    [("avGFP", 1, "cv", 0.579), ("avGFP", 1, 0, 0.579), ("CR9114-B", 2, 0.1, 0.97)],
+    ("name", "order", "lam", "least"), [("avGFP", 1, "cv", 0.579), ("avGFP", 1, 0, 0.579), ("CR9114-B", 2, 0.1, 0.97)]
 )
 def test_escapes_local_optima(name, order, lam, least, tmp_path):
     rvkit("rfa", *pair(name), "--order", order, "--lambda", lam, "-d", tmp_path)
@@ -85,9 +84,7 @@ def test_minimal_models_rank_interactions_rightly(name, least, tmp_path):
 @pytest.mark.parametrize("name", ["ParD3", "avGFP-binary", "avGFP-binary-order3"])
 def test_predicts_from_the_r_scripts_models(name):
     expected = shared(f"expected/rfa/predictions-{name}.tsv")
-    ours = rvkit(
-        "predict", "-m", shared(f"expected/rfa/model-{name}.txt"), "-g", "-", input=genotype_lines(expected)
-    )
+    ours = rvkit("predict", "-m", shared(f"expected/rfa/model-{name}.txt"), "-g", "-", input=genotype_lines(expected))
     for column in ("score", "predicted"):
         assert numbers(ours, column) == pytest.approx(numbers(expected, column), abs=1e-9)
 
@@ -100,9 +97,7 @@ def test_an_r_model_needs_the_training_states_for_other_codes():
     model, genotypes = shared("expected/rfa/model-ParD3.txt"), pair("ParD3-ParE3")[1]
     assert "--states-from" in rvkit("predict", "-m", model, "-g", genotypes, status=1).message
     ours = numbers(rvkit("predict", "-m", model, "-g", genotypes, "--states-from", genotypes), "predicted")
-    assert ours[:200] == pytest.approx(
-        numbers(shared("expected/rfa/predictions-ParD3.tsv"), "predicted"), abs=1e-9
-    )
+    assert ours[:200] == pytest.approx(numbers(shared("expected/rfa/predictions-ParD3.tsv"), "predicted"), abs=1e-9)
 
 
 @pytest.mark.parametrize("name", ["ParD3-ParE3", "avGFP"])

@@ -22,9 +22,7 @@ def dense(space, genotypes):
         if space.binary:
             columns.append(np.prod(2 * states - 1, axis=0))
         else:
-            columns += [
-                (cell == states.T).all(axis=1) for cell in itertools.product(*map(range, space.shape(term)))
-            ]
+            columns += [(cell == states.T).all(axis=1) for cell in itertools.product(*map(range, space.shape(term)))]
     return np.array(columns, float).T
 
 

@@ -43,10 +43,7 @@ class ListedBin:
         found: dict[int, bool | None] = {}
         absent = []
         for index, name in enumerate(features):
-            flips = {
-                c: variants.flips(c, self.alleles[index]) if self.alleles else False
-                for c in variants.find(name)
-            }
+            flips = {c: variants.flips(c, self.alleles[index]) if self.alleles else False for c in variants.find(name)}
             found |= (usable := {column: flip for column, flip in flips.items() if flip is not None})
             absent += [name] * (not usable)
         context = UNNAMED if self.interacts_with is None else NO_CONTEXT
@@ -58,9 +55,7 @@ class ListedBin:
         return GivenBin(np.array(members, np.int64), flipped, context), absent
 
 
-def bin_row(
-    rank: int, found: Bin, variants: Variants, columns: np.ndarray, quantitative: bool
-) -> dict[str, str]:
+def bin_row(rank: int, found: Bin, variants: Variants, columns: np.ndarray, quantitative: bool) -> dict[str, str]:
     """`columns` has the variant of each column of the calls that the bin was found in."""
     members = columns[found.members].tolist()
     if not members:
@@ -68,14 +63,7 @@ def bin_row(
     counts = ("NA", "NA") if quantitative else (found.case_carriers, found.carriers - found.case_carriers)
     score, chi2 = rounded([found.score, found.chi2], 9)
     cells = (
-        *(
-            rank,
-            score,
-            len(members),
-            _joined([variants.names[member] for member in members]),
-            found.carriers,
-            chi2,
-        ),
+        *(rank, score, len(members), _joined([variants.names[member] for member in members]), found.carriers, chi2),
         *rounded([found.p_value]),
         "" if found.context == NO_CONTEXT else variants.names[columns[found.context]],
         DIRECTIONS[quantitative][found.direction] if found.carriers else "NA",
@@ -89,9 +77,7 @@ def read_bins(path: str) -> list[ListedBin]:
     """One bin, or one feature, on each line; or the table that `rare` wrote."""
     name, text = display_name(path), "".join(read_blocks(path))
     lines = [line.strip() for _, line in content_lines(text, name)]
-    if not any(
-        {"features", "size"} <= {spelling.name_key(word) for word in words(line)} for line in lines[:5]
-    ):
+    if not any({"features", "size"} <= {spelling.name_key(word) for word in words(line)} for line in lines[:5]):
         return [ListedBin(words(line), line.strip('"')) for line in lines]
     if len(lines) == 1:
         return []

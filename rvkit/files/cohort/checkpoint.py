@@ -57,8 +57,7 @@ class Checkpoint:
         files, path = Outputs([]), self._folder / "settings.json"
         try:
             files.write(
-                str(path),
-                [json.dumps({"format_version": FORMAT_VERSION, "settings": self._settings}).encode()],
+                str(path), [json.dumps({"format_version": FORMAT_VERSION, "settings": self._settings}).encode()]
             )
             files.publish(replace=False)
         finally:

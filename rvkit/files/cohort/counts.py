@@ -29,9 +29,7 @@ def open_counts(path: str, name: str, separator: str | None, other_columns: Sequ
     raw = tuple(cell.upper().lstrip("#") for cell in first.header[:6]) == RAW_COLUMNS
     others = set(range(6)) if raw else _identifier_columns(first)
     others |= {column for wanted in other_columns if (column := first.find(wanted)) is not None}
-    features = [
-        c for c in range(first.width) if c not in others and not (raw and first.header[c].endswith("_HET"))
-    ]
+    features = [c for c in range(first.width) if c not in others and not (raw and first.header[c].endswith("_HET"))]
     if not features:
         raise DataError(f"{name} has no genotype columns; check its separator.")
     first.require_distinct_names(features)
@@ -47,9 +45,7 @@ def open_counts(path: str, name: str, separator: str | None, other_columns: Sequ
     if raw:  # rs1_A counts A; plink2 may add the other allele, as in rs1_A(/G)
         ids, _, alleles = map(list, zip(*(name.partition("(/")[0].rpartition("_") for name in ids)))
     variants = Variants(ids, [""] * len(ids), alleles)
-    return Source(
-        name, concatenate(samples), lambda rows, _: in_memory(variants, calls.samples(rows)), raw, (path,)
-    )
+    return Source(name, concatenate(samples), lambda rows, _: in_memory(variants, calls.samples(rows)), raw, (path,))
 
 
 def _count(text: str) -> int:
@@ -61,9 +57,7 @@ def _identifier_columns(table: Table) -> set[int]:
     columns = {column for name in (FAMILY, *ID_NAMES) if (column := table.find(name)) is not None}
     for column in range(min(table.width, 1 + table.has_row_names)):
         values = table.codes(column)[1]
-        if (column == 0 and table.has_row_names) or (
-            len(values) == len(table) and INVALID in map(_count, values)
-        ):
+        if (column == 0 and table.has_row_names) or (len(values) == len(table) and INVALID in map(_count, values)):
             columns.add(column)
     return columns
 
@@ -75,9 +69,7 @@ def _counts(table: Table, features: list[int]) -> np.ndarray:
     used = np.zeros(len(encoded.dictionary), bool)
     used[codes] = True
     meaning = np.zeros(len(used), np.int8)
-    meaning[used] = [
-        _count(text) for text in arrow.take(encoded.dictionary, np.flatnonzero(used)).to_pylist()
-    ]
+    meaning[used] = [_count(text) for text in arrow.take(encoded.dictionary, np.flatnonzero(used)).to_pylist()]
     counts = meaning[codes]
     if meaning.min() == INVALID:
         row, column = np.argwhere(counts == INVALID)[0]

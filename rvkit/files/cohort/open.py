@@ -42,9 +42,6 @@ def _first_bytes(path: str) -> bytes:
     with open(path, "rb") as file:
         start = file.read(32)
     if start.startswith(GZIP_MAGIC):
-        with (
-            contextlib.suppress(EOFError, OSError, zlib.error),
-            gzip.open(path) as unpacked,
-        ):  # its reader says why
+        with contextlib.suppress(EOFError, OSError, zlib.error), gzip.open(path) as unpacked:  # its reader says why
             return unpacked.read(32)
     return start

@@ -46,11 +46,7 @@ class Phenotypes:
 
 def read_phenotypes(source: Source, flags: Flags) -> Phenotypes:
     own = Joined(source.samples, np.arange(len(source.samples)), set())
-    traits = (
-        join(flags.phenotypes, source.samples, flags.id, "PHENO", set(flags.columns))
-        if flags.phenotypes
-        else own
-    )
+    traits = join(flags.phenotypes, source.samples, flags.id, "PHENO", set(flags.columns)) if flags.phenotypes else own
     if flags.id and source.samples.find(flags.id) is None:
         traits.table.index(flags.id, "--id")
     column = _label_column(source, traits, flags)
@@ -83,9 +79,7 @@ def _label_column(source: Source, traits: Joined, flags: Flags) -> int:
         return column
     if not flags.phenotypes:
         wanted = f"column '{flags.label or DEFAULT_LABEL}'"
-        raise DataError(
-            f"{source.name} has no {wanted}; name the trait with --label, and its file with --phenotypes."
-        )
+        raise DataError(f"{source.name} has no {wanted}; name the trait with --label, and its file with --phenotypes.")
     others = {table.find(name) for name in flags.covariates or ()}
     candidates = [column for column in traits.value_columns if column not in others]
     return (
@@ -110,9 +104,8 @@ def _classes(table: Table, column: int, plink: bool) -> np.ndarray:
     if tuple(values) not in NUMERIC_CODINGS and says[0] == says[1]:
         raise DataError(f"{where} has the values {listing(values)}; write 1 for cases and 0 for controls.")
     control, case = values[::-1] if says[0] > says[1] else values
-    log.info(
-        f"In {table.header[column]}, cases are '{typed[words.index(case)]}' and controls '{typed[words.index(control)]}'."
-    )
+    spelt = dict(zip(words, typed))
+    log.info(f"In {table.header[column]}, cases are '{spelt[case]}' and controls '{spelt[control]}'.")
     return np.array([{case: 1, control: 0}.get(word, np.nan) for word in words])[codes]
 
 
@@ -131,15 +124,9 @@ def _covariates(source: Source, traits: Joined, label: int, flags: Flags) -> np.
     files = [traits]
     if flags.covariate_file:
         files.insert(0, join(flags.covariate_file, source.samples, flags.id, "COV", set(flags.columns)))
-    chosen = [
-        (files[0], c)
-        for c in files[0].value_columns
-        if files[0].table.header[c] != traits.table.header[label]
-    ]
+    chosen = [(files[0], c) for c in files[0].value_columns if files[0].table.header[c] != traits.table.header[label]]
     if flags.covariates:
-        holders = [
-            next((f for f in files if f.table.find(name) is not None), files[0]) for name in flags.covariates
-        ]
+        holders = [next((f for f in files if f.table.find(name) is not None), files[0]) for name in flags.covariates]
         chosen = [(f, f.table.index(name, "--covariates")) for f, name in zip(holders, flags.covariates)]
     columns, described = [], []
     for file, column in chosen:
@@ -150,9 +137,7 @@ def _covariates(source: Source, traits: Joined, label: int, flags: Flags) -> np.
             continue
         codes, typed = table.codes(column)
         words = np.array([spelling.folded(text) for text in typed])
-        missing = np.isin(
-            words, [*spelling.MISSING - {"none"}, str(PLINK_MISSING)]
-        )  # "none" is often a level
+        missing = np.isin(words, [*spelling.MISSING - {"none"}, str(PLINK_MISSING)])  # "none" is often a level
         levels = np.unique(words[~missing])
         if not 0 < len(levels) <= MOST_LEVELS:
             raise DataError(

@@ -26,9 +26,7 @@ def companions(path: str) -> list[str]:
 def open_bed(path: str, name: str) -> Source:
     bed, bim_path, fam_path = companions(path)
     if absent := [os.path.splitext(other)[1] for other in companions(path) if not os.path.isfile(other)]:
-        raise DataError(
-            f"{name} has no {' and '.join(absent)} beside it; PLINK's three files share one name."
-        )
+        raise DataError(f"{name} has no {' and '.join(absent)} beside it; PLINK's three files share one name.")
     bim, fam = _six_columns(bim_path), replace(_six_columns(fam_path), header=RAW_COLUMNS)
     with open(bed, "rb") as file:
         if file.read(3) != BED_MAGIC:
@@ -56,7 +54,5 @@ def _read(path: str, shape: tuple[int, int], columns: np.ndarray, rows: np.ndarr
 
     step, samples = max(1, BLOCK_CALLS // 4 // shape[0]), slice(None) if len(rows) == shape[0] else rows
     with open_library(path, iid_count=shape[0], sid_count=shape[1], num_threads=1) as bed:
-        blocks = (
-            bed.read((samples, columns[i : i + step]), "int8", "F") for i in range(0, len(columns), step)
-        )
+        blocks = (bed.read((samples, columns[i : i + step]), "int8", "F") for i in range(0, len(columns), step))
         return Calls.side_by_side([Calls.from_dense(block.T) for block in blocks])

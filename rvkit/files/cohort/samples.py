@@ -11,18 +11,7 @@ from rvkit.files.reader import read_table
 from rvkit.files.table import Table
 
 FAMILY = "FID"
-ID_NAMES = (
-    "IID",
-    "ID",
-    "sample",
-    "sample_id",
-    "sampleid",
-    "eid",
-    "subject",
-    "subject_id",
-    "person_id",
-    "individual",
-)
+ID_NAMES = ("IID", "ID", "sample", "sample_id", "sampleid", "eid", "subject", "subject_id", "person_id", "individual")
 log = logging.getLogger(__name__)
 
 
@@ -65,19 +54,15 @@ def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set
 
     own, theirs = id_column(samples, id_name), id_column(table, id_name)
     if own is None or theirs is None:
-        raise DataError(
-            f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id."
-        )
-    families = samples.find(FAMILY), table.find(FAMILY)
+        raise DataError(f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id.")
+    own_family, family = samples.find(FAMILY), table.find(FAMILY)
     left, right = samples.column(own), table.column(theirs)
-    if families[1] is not None and not id_name:
-        if families[0] is not None:
-            left, right = (
-                writer.join_cells([t.column(f), ids], " ")
-                for t, f, ids in zip((samples, table), families, (left, right))
-            )
+    if family is not None and not id_name:
+        if own_family is not None:
+            left = writer.join_cells([samples.column(own_family), left], " ")
+            right = writer.join_cells([table.column(family), right], " ")
         elif (arrow.positions(left, right) < 0).all():  # PLINK writes FID_IID into VCF files
-            both = writer.join_cells([table.column(families[1]), right], "_")
+            both = writer.join_cells([table.column(family), right], "_")
             right = both if (arrow.positions(left, both) >= 0).any() else right
     rows = arrow.positions(left, right)
     if (rows < 0).all():
@@ -95,5 +80,5 @@ def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set
         f"Matched {plural(matched, 'sample')} in {table.name}; {len(rows) - matched:,} genotyped are not in it, "
         f"and {len(table) - matched:,} in it are not genotyped."
     )
-    identifiers = {theirs, families[1], table.find("IID"), 0 if table.has_row_names else None}
+    identifiers = {theirs, family, table.find("IID"), 0 if table.has_row_names else None}
     return Joined(table, rows, {column for column in identifiers if column is not None})

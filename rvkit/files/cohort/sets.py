@@ -36,18 +36,10 @@ def read_sets(path: str, annotations: tuple[str, ...] | None) -> dict[str, list[
     wanted = {annotation.casefold() for annotation in annotations or ()}
     present = {annotation.casefold() for members in sets.values() for _, annotation in members if annotation}
     if wanted - present:
-        has = (
-            f"it has {listing(sorted(present), 12)}"
-            if present
-            else "give SAIGE's group file, or a third column"
-        )
+        has = f"it has {listing(sorted(present), 12)}" if present else "give SAIGE's group file, or a third column"
         raise DataError(f"{name} has no annotation {listing(sorted(wanted - present))}; {has}.")
     return {
-        set_name: [
-            variant
-            for variant, annotation in members
-            if not wanted or (annotation or "").casefold() in wanted
-        ]
+        set_name: [variant for variant, annotation in members if not wanted or (annotation or "").casefold() in wanted]
         for set_name, members in sets.items()
     }
 
@@ -66,9 +58,7 @@ def _saige(name: str, lines: list[tuple[int, list[str]]]) -> Annotated:
             if kind == "anno":
                 sets[set_name] = [(variant, value) for (variant, _), value in zip(sets[set_name], values)]
         elif sets or kind in SAIGE_KINDS:
-            raise DataError(
-                f"{name}, line {number} does not fit: a set has one 'var' line, then one 'anno' as long."
-            )
+            raise DataError(f"{name}, line {number} does not fit: a set has one 'var' line, then one 'anno' as long.")
     return sets
 
 
@@ -78,9 +68,7 @@ def _regenie(name: str, lines: list[tuple[int, list[str]]]) -> Annotated:
         if _is_regenie(items):
             sets.setdefault(items[0], []).extend((variant, None) for variant in items[3:])
         elif sets:
-            raise DataError(
-                f"{name}, line {number} is not a set, a chromosome, a position and variants; correct it."
-            )
+            raise DataError(f"{name}, line {number} is not a set, a chromosome, a position and variants; correct it.")
     return sets
 
 
@@ -90,9 +78,7 @@ def _pairs(name: str, text: str) -> Annotated:
     if keys & (SET_NAMES | VARIANT_NAMES) or (table.width > 2 and not table.row(0)[0]):
         table = table.with_header().without_row_names()
     if table.width not in (2, 3):
-        raise DataError(
-            f"{name} is not set/variant pairs, regenie's set list or SAIGE's group file; check it."
-        )
+        raise DataError(f"{name} is not set/variant pairs, regenie's set list or SAIGE's group file; check it.")
     first = table.find(*sorted(SET_NAMES)) or 0
     columns = [first, *(column for column in range(table.width) if column != first)]
     sets: Annotated = {}

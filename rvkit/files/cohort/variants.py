@@ -66,9 +66,7 @@ class Variants:
 
     @cached_property
     def _by_name(self) -> dict:
-        return _index(
-            (name, i) for i, pair in enumerate(zip(self.ids, self.names)) for name in set(pair) - {"."}
-        )
+        return _index((name, i) for i, pair in enumerate(zip(self.ids, self.names)) for name in set(pair) - {"."})
 
     @cached_property
     def _by_folded_name(self) -> dict:

@@ -31,24 +31,20 @@ def open_vcf(path: str, name: str, binary: bool) -> Source:
     try:
         import cyvcf2
     except ImportError:
-        raise DataError(
-            f"{name} needs cyvcf2, which this system lacks; convert it with plink2 --make-bed."
-        ) from None
+        raise DataError(f"{name} needs cyvcf2, which this system lacks; convert it with plink2 --make-bed.") from None
     _require_end_marker(path, name)
     cyvcf2.cyvcf2.set_htslib_log_level(0)
     try:
         reader = cyvcf2.VCF(os.path.abspath(path))  # a whole path is never taken for a URL
     except Exception:
-        raise DataError(
-            f"{name} has a damaged header or repeated sample names; check it with bcftools."
-        ) from None
+        raise DataError(f"{name} has a damaged header or repeated sample names; check it with bcftools.") from None
     if not reader.samples:
         raise DataError(f"{name} has no samples; give a file with genotypes.")
     samples = Table(name, arrow.texts(reader.samples), 1, np.arange(len(reader.samples)) + 1, "\t", ("IID",))
 
     def read(rows: np.ndarray, wanted: Wanted | None) -> Genotypes:
         pool = ThreadPoolExecutor(1)
-        checked = pool.submit(lambda: binary or _require_whole_records(path, name, len(samples)))
+        checked = pool.submit(lambda: None if binary else _require_whole_records(path, name, len(samples)))
         pool.shutdown(wait=False)
         try:
             return _read(reader, name, rows, wanted)
@@ -73,9 +69,7 @@ def _read(reader: Any, name: str, rows: np.ndarray, wanted: Wanted | None) -> Ge
             continue
         unusual, one, other = _alleles(record, f"{name}, record {chromosome}:{position}")
         for allele in range(1, len(fields) - first + 1):
-            block[used, unusual] = np.where(
-                (one < 0) | (other < 0), -1, (one == allele) * 1 + (other == allele)
-            )
+            block[used, unusual] = np.where((one < 0) | (other < 0), -1, (one == allele) * 1 + (other == allele))
             stored.append(first + allele - 1)
             used += 1
             if used == len(block):
@@ -101,9 +95,7 @@ def _records(reader: Any, name: str) -> Iterator[Any]:
 def _alleles(record: Any, where: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The samples that are not 0/0, and their two alleles. `gt_types` would miscount several kinds of call."""
     if "GT" not in record.FORMAT:
-        raise DataError(
-            f"{where} has no GT calls, only {':'.join(record.FORMAT)}; convert dosages to hard calls."
-        )
+        raise DataError(f"{where} has no GT calls, only {':'.join(record.FORMAT)}; convert dosages to hard calls.")
     alleles = record.genotype.array()
     if alleles.shape[1] > 3:
         raise DataError(f"{where} has a call with more than two alleles; only haploid and diploid are read.")
@@ -136,7 +128,7 @@ def _require_whole_records(path: str, name: str, n_samples: int) -> None:
                 tabs, start = codes == ord("\t"), 0
                 for end in [*np.flatnonzero(codes == ord("\n")).tolist(), len(block)]:
                     number += start < len(block)
-                    found = np.count_nonzero(tabs[start:end]) - 8
+                    found = int(np.count_nonzero(tabs[start:end])) - 8
                     if found != n_samples and end - start > 1 and block[start] != ord("#"):
                         raise DataError(
                             f"{name}, line {number} has {plural(max(found, 0), 'sample')} where the header has "

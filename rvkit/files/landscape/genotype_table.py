@@ -43,14 +43,8 @@ class GenotypeColumns:
         if self.kind == "mutations":
             return from_mutations(table, self.columns[0], flags.first_position, flags.wild_type)
         if flags.wild_type or flags.first_position is not None:
-            raise UsageError(
-                "--wild-type and --first-position go with mutation lists; add --mutations COLUMN."
-            )
-        return (
-            from_site_columns(table, self.columns)
-            if self.kind == "sites"
-            else from_sequences(table, *self.columns)
-        )
+            raise UsageError("--wild-type and --first-position go with mutation lists; add --mutations COLUMN.")
+        return from_site_columns(table, self.columns) if self.kind == "sites" else from_sequences(table, *self.columns)
 
     def labels(self, table: Table) -> arrow.Texts:
         """The genotypes as they were typed."""
@@ -94,9 +88,7 @@ def _has_header(table: Table, flags: Flags) -> bool:
     keys = [spelling.name_key(cell) for cell in first]
     named = {flags.sequence, flags.mutations, flags.phenotype, *(flags.sites or ()), *PHENOTYPE_NAMES}
     names = {spelling.name_key(name) for name in named if name and not name.isdigit()}
-    if names & set(keys) or any(
-        re.fullmatch(f"{SEQUENCE_NAME}|{MUTATION_NAME}|{SITE_NAME}", k) for k in keys
-    ):
+    if names & set(keys) or any(re.fullmatch(f"{SEQUENCE_NAME}|{MUTATION_NAME}|{SITE_NAME}", k) for k in keys):
         return True
     if len(table) == 1:
         return False
@@ -122,9 +114,7 @@ def _guess(table: Table, flags: Flags, has_phenotype: bool) -> GenotypeColumns:
     sites = [column for column in free if re.fullmatch(SITE_NAME, keys[column])]
     sites.sort(key=lambda column: int(re.sub(r"\D", "", keys[column])))
     named = [column for column in free if re.fullmatch(SEQUENCE_NAME, keys[column])]
-    sequences = [
-        c for c in free if c not in sites and _are_sequences(values[c], c in named or table.width == 1)
-    ]
+    sequences = [c for c in free if c not in sites and _are_sequences(values[c], c in named or table.width == 1)]
     mutations = [
         column
         for column in free
@@ -134,10 +124,7 @@ def _guess(table: Table, flags: Flags, has_phenotype: bool) -> GenotypeColumns:
     sequences = [column for column in sequences if column in named] or sequences
     if mutations and (flags.wild_type or flags.first_position is not None):
         sequences = []
-    for kind, flag, columns in (
-        ("sequences", "--sequence", sequences),
-        ("mutations", "--mutations", mutations),
-    ):
+    for kind, flag, columns in (("sequences", "--sequence", sequences), ("mutations", "--mutations", mutations)):
         if len(columns) > 1:
             names = listing(table.header[column] for column in columns)
             raise DataError(f"{table.name} has several columns of {kind} ({names}); choose one with {flag}.")
@@ -165,6 +152,4 @@ def _are_sequences(values: list[str], named: bool) -> bool:
 
 
 def _are_states(values: list[str]) -> bool:
-    return len(set(values)) <= MOST_GUESSED_STATES and all(
-        re.fullmatch(r"\w{1,3}|\d+[.,]0|[*-]", v) for v in values
-    )
+    return len(set(values)) <= MOST_GUESSED_STATES and all(re.fullmatch(r"\w{1,3}|\d+[.,]0|[*-]", v) for v in values)

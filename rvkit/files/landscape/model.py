@@ -40,7 +40,7 @@ def to_json(model: Model) -> str:
 
 def to_r(model: Model) -> str:
     """Only the sites that vary, numbered from 1, with states known by rank."""
-    sections = (
+    sections: tuple[list[Any], ...] = (
         [len(model.sites)],
         [" ".join(map(str, model.space.n_states))],
         [" ".join(str(site + 1) for site in term) for term in model.space.terms],
@@ -62,9 +62,7 @@ def read_model(path: str) -> tuple[Model, bool]:
             return model, ranked
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
-    raise DataError(
-        f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file."
-    )
+    raise DataError(f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file.")
 
 
 def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
@@ -77,9 +75,7 @@ def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
                 wild_type=training.wild_type,
                 complete=training.complete,
             )
-    raise DataError(
-        f"{name} does not have the model's numbers of states; give the genotypes it was fitted to."
-    )
+    raise DataError(f"{name} does not have the model's numbers of states; give the genotypes it was fitted to.")
 
 
 def _from_json(content: dict[str, Any], name: str) -> Model:
@@ -106,9 +102,7 @@ def _from_json(content: dict[str, Any], name: str) -> Model:
 def _from_r(text: str) -> Model:
     lines = [line for line in map(words, text.split("\n")) if line]
     starts = [lines.index([heading]) for heading in R_HEADINGS]
-    _, counts, combinations, link, bounds, values = (
-        lines[a + 1 : b] for a, b in zip(starts, [*starts[1:], None])
-    )
+    _, counts, combinations, link, bounds, values = (lines[a + 1 : b] for a, b in zip(starts, [*starts[1:], None]))
     n_states = tuple(map(int, counts[0]))
     sites = tuple(range(1, len(n_states) + 1))
     terms = tuple(tuple(sites.index(int(site)) for site in line) for line in combinations)

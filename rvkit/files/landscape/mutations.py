@@ -40,9 +40,7 @@ def from_mutations(table: Table, column: int, first_position: int | None, wild_t
     """Sites are numbered from 1, however the file counts. Unset, the file counts from 1 unless it has a 0."""
     if wild_type is not None and not re.fullmatch(r"[A-Za-z*-]+", wild_type):
         raise UsageError("--wild-type takes the sequence itself, a letter for each site.")
-    lists = pc.split_pattern(
-        pc.replace_substring_regex(pc.ascii_upper(table.column(column)), SEPARATORS, ":"), ":"
-    )
+    lists = pc.split_pattern(pc.replace_substring_regex(pc.ascii_upper(table.column(column)), SEPARATORS, ":"), ":")
     rows = arrow.to_numpy(pc.list_parent_indices(lists))
     found, words = arrow.factorize(lists.flatten())
     changes = {code: parse_mutation(word) for code, word in enumerate(words) if word not in NO_CHANGE}
@@ -70,21 +68,14 @@ def from_mutations(table: Table, column: int, first_position: int | None, wild_t
     if (overwritten := letters[place, rows] != letter_of[found]).any():
         raise table.error(rows[overwritten.argmax()], column, "changes one position twice; keep one change")
     genotypes = from_letters(dict(zip(sites, letters)))
-    return replace(
-        genotypes, wild_type={site: original[site] for site in sites}, complete=wild_type is not None
-    )
+    return replace(genotypes, wild_type={site: original[site] for site in sites}, complete=wild_type is not None)
 
 
-def _problem(
-    word: str, change: tuple[str, int, str] | None, first: int, original: dict[int, str], whole: bool
-) -> str:
+def _problem(word: str, change: tuple[str, int, str] | None, first: int, original: dict[int, str], whole: bool) -> str:
     if change is None:
         return f"has '{word}', which is no mutation; write them as A12G:C14T, or WT"
     before, position, _ = change
-    site, other = (
-        position - first + 1,
-        f"if positions count from {1 - first}, give --first-position {1 - first}",
-    )
+    site, other = (position - first + 1, f"if positions count from {1 - first}, give --first-position {1 - first}")
     if site < 1 or (whole and site not in original):
         return f"has position {position}, which is outside the wild type; {other}"
     if original.get(site, before) != before:

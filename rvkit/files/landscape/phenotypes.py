@@ -17,11 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def read_landscape(
-    table: Table,
-    layout: GenotypeColumns,
-    flags: Flags,
-    phenotype_file: str | None,
-    replicate_file: str | None,
+    table: Table, layout: GenotypeColumns, flags: Flags, phenotype_file: str | None, replicate_file: str | None
 ) -> tuple[Landscape, arrow.Texts]:
     """The rows that have a phenotype, and their genotypes as typed."""
     genotypes = layout.read(table, flags)
@@ -40,9 +36,7 @@ def read_landscape(
         log.info(f"Left out {plural(len(table) - len(rows), 'row')} without a phenotype.")
         genotypes = genotypes.rows(rows)
     weights = None if sigma is None else _weights(table, sigma, rows)
-    landscape = Landscape(
-        genotypes, phenotypes[rows], weights, None if replicates is None else replicates[:, rows]
-    )
+    landscape = Landscape(genotypes, phenotypes[rows], weights, None if replicates is None else replicates[:, rows])
     return landscape, arrow.take(layout.labels(table), rows)
 
 
@@ -50,9 +44,7 @@ def _phenotype_column(table: Table, flags: Flags, taken: set[int | None]) -> int
     if flags.phenotype:
         return table.index(flags.phenotype, "--phenotype")
     columns = [column for name in PHENOTYPE_NAMES if (column := table.find(name)) is not None] or [
-        column
-        for column in range(table.has_row_names, table.width)
-        if column not in taken and table.is_numeric(column)
+        column for column in range(table.has_row_names, table.width) if column not in taken and table.is_numeric(column)
     ]
     if len(columns) != 1:
         found = f"several ({listing((table.header[c] for c in columns), 12)})" if columns else "no"
@@ -67,13 +59,9 @@ def _weights(table: Table, column: int, rows: np.ndarray) -> np.ndarray:
         raise table.error(rows[(sigma < 0).argmax()], column, "is a negative standard error; correct it")
     positive = sigma[sigma > 0]
     if not len(positive):
-        raise DataError(
-            f"{table.name}, {table.label(column)} has no standard error above 0; leave out --sigma."
-        )
+        raise DataError(f"{table.name}, {table.label(column)} has no standard error above 0; leave out --sigma.")
     if (zero := sigma == 0).any():
-        log.info(
-            f"{plural(zero.sum(), 'row')} with a sigma of 0 got the smallest other, {positive.min():.3g}."
-        )
+        log.info(f"{plural(zero.sum(), 'row')} with a sigma of 0 got the smallest other, {positive.min():.3g}.")
     if (blank := np.isnan(sigma)).any():
         log.info(f"{plural(blank.sum(), 'row')} without a sigma got the median, {np.median(positive):.3g}.")
     return (positive.min() / np.where(blank, np.median(positive), np.where(zero, positive.min(), sigma))) ** 2
@@ -126,15 +114,11 @@ def read_site_combinations(path: str, genotypes: Genotypes) -> tuple[tuple[int, 
             raise DataError(f"{name}, line {number} is not a list of site numbers; write it as 1,3.")
         sites = {int(item) for item in items}
         if min(sites) < 1 or (genotypes.complete and max(sites) > max(genotypes.states)):
-            raise DataError(
-                f"{name}, line {number} has no such site; they run from 1 to {max(genotypes.states)}."
-            )
+            raise DataError(f"{name}, line {number} has no such site; they run from 1 to {max(genotypes.states)}.")
         constant |= sites - set(varying)
         combinations.append(tuple(sorted(sites & set(varying))))
     if constant:
-        log.info(
-            f"Left out of the site-combinations, since they never vary: sites {listing(sorted(constant))}."
-        )
+        log.info(f"Left out of the site-combinations, since they never vary: sites {listing(sorted(constant))}.")
     if not any(combinations):
         raise DataError(f"{name} lists no site that varies; those that do are {listing(varying)}.")
     return tuple(filter(None, combinations))

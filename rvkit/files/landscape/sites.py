@@ -18,9 +18,7 @@ def from_sequences(table: Table, column: int) -> Genotypes:
     usual = int(np.bincount(lengths).argmax())
     if (wrong := lengths != usual).any() or not usual:
         row = wrong.argmax()
-        raise table.error(
-            row, column, f"has {lengths[row]} sites where the others have {usual}; align or remove it"
-        )
+        raise table.error(row, column, f"has {lengths[row]} sites where the others have {usual}; align or remove it")
     if not (plain := arrow.to_numpy(pc.string_is_ascii(sequences))).all():
         raise table.error(plain.argmin(), column, "has a letter outside ASCII; correct it")
     letters = np.frombuffer(arrow.joined_bytes(sequences), np.uint8).reshape(len(table), usual)
@@ -54,9 +52,7 @@ def from_site_columns(table: Table, columns: Sequence[int]) -> Genotypes:
                 rf"[A-Za-z*.-]|{spelling.NUMBER}", name, re.ASCII
             )
             if not name or "," in name or stray:
-                raise table.error(
-                    (found == code).argmax(), column, "is not a state; correct or remove the row"
-                )
+                raise table.error((found == code).argmax(), column, "is not a state; correct or remove the row")
         states[site + 1] = tuple(sorted(set(names), key=float if len(numbers) == len(names) else str))
         if len(states[site + 1]) > MOST_STATES:
             raise DataError(
