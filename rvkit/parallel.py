@@ -15,6 +15,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
@@ -111,6 +112,7 @@ def _in_order(submitted: Iterable[Any], n_workers: Callable[[], int]) -> Iterato
 def _cluster(address: str) -> Iterator[Map]:
     distributed = import_extra("distributed", "cluster", "--scheduler")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Sending large graph")
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

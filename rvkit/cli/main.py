@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
+import threading
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -35,8 +36,20 @@ class Stopped(BaseException):
     """A signal. Unlike KeyboardInterrupt, Click lets it through."""
 
 
+_signals: list[int] = []
+
+
 def _stop(number: int, _: FrameType | None) -> None:
-    raise Stopped(number)
+    _signals.append(number)
+    raise Stopped
+
+
+def _stop_again(swallowed: Any) -> None:
+    """Python drops an exception that is raised within a finaliser or a callback, such as the compiler's."""
+    if isinstance(swallowed.exc_value, Stopped):
+        threading.Timer(0.05, os.kill, (os.getpid(), _signals[0])).start()
+    else:
+        sys.__unraisablehook__(swallowed)
 
 
 def main() -> NoReturn:
@@ -45,7 +58,13 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
-    status = _run()
+    sys.unraisablehook = _stop_again
+    try:
+        status = _run()
+    except BaseException:  # a library may have turned Stopped into an error of its own
+        if not _signals:
+            raise
+        status = 128 + _signals[0]
     if sys.stderr:
         sys.stderr.flush()
     os._exit(status)  # neither waits for tasks in other threads nor spends 0.2 s unloading modules
@@ -59,8 +78,6 @@ def _run() -> int:
         return error.exit_code
     except SystemExit as error:  # Click's, after printing completions
         return int(error.code or 0)
-    except Stopped as stopped:
-        return 128 + stopped.args[0]
     except UsageError as error:
         return _fail(str(error), 2)
     except DataError as error:
@@ -75,5 +92,7 @@ def _run() -> int:
 def _fail(message: str, status: int) -> int:
     from rvkit.cli.run import printable
 
+    if _signals:
+        raise Stopped
     click.echo(f"Error: {printable(message)}", err=True)
     return status

@@ -90,7 +90,7 @@ def encode_scores(
     endings = writer.join_cells(columns, separator)
     if ballot.item_header is not None:
         names = [ballot.item_header, *([] if ballot.long else ballot.predictors), "score", "call"]
-        yield writer.encode_rows([[name] for name in names], separator)
+        yield writer.encode_header(names, separator)
 
     order = np.arange(len(votes.pattern))
     if ranking:  # by the printed score, so that rounding noise cannot part equals

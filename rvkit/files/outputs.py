@@ -51,8 +51,9 @@ class Outputs:
             destination = self._staged[target] = _beside(target)
         try:
             with contextlib.ExitStack() as stack:
+                # Appending, so that `-o /dev/stdout >> log` keeps the log.
                 opened = sys.stdout.fileno() if path == "-" else destination
-                file: Any = stack.enter_context(open(opened, "wb", closefd=path != "-"))
+                file: Any = stack.enter_context(open(opened, "ab", closefd=path != "-"))
                 if path.lower().endswith(".gz"):  # without name and time, so that reruns give the same bytes
                     file = stack.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0))
                 for chunk in chunks:

@@ -1,5 +1,6 @@
 """Columns as TSV or CSV bytes."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -23,15 +24,30 @@ def separator_for(path: str) -> str:
 
 def encode_table(columns: Columns, separator: str, header: bool = True) -> Iterator[memoryview]:
     if header:
-        yield encode_rows([[name] for name in columns], separator)
+        yield encode_header(list(columns), separator)
     length = len(next(iter(columns.values())))
     step = max(1, BLOCK_CELLS // len(columns))
     for start in range(0, length, step):
-        yield encode_rows([column[start : start + step] for column in columns.values()], separator)
+        yield _encode_rows([column[start : start + step] for column in columns.values()], separator)
 
 
-def encode_rows(columns: list[Any], separator: str) -> memoryview:
-    return end_lines(join_cells([cells(column, separator) for column in columns], separator))
+def encode_header(names: list[str], separator: str) -> memoryview:
+    return memoryview((separator.join(cells(names, separator).to_pylist()) + "\n").encode())
+
+
+def _encode_rows(columns: list[Any], separator: str) -> memoryview:
+    """Neighbouring columns of single digits, such as thousands of genotypes, are spelt all at once."""
+    parts = []
+    for small, group in itertools.groupby(columns, lambda column: getattr(column, "itemsize", 0) == 1):
+        neighbours = list(group)
+        digits = np.array(neighbours).astype(np.uint8) if small else None
+        if digits is None or digits.max() > 9:
+            parts += [cells(column, separator) for column in neighbours]
+        else:
+            letters = np.full((digits.shape[1], 2 * len(digits) - 1), ord(separator), np.uint8)
+            letters[:, ::2] = digits.T + ord("0")
+            parts.append(arrow.from_letters(letters))
+    return end_lines(join_cells(parts, separator))
 
 
 def join_cells(columns: list[arrow.Texts], separator: str) -> arrow.Texts:

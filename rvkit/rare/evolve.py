@@ -161,6 +161,41 @@ def _mutate(members: np.ndarray, row: np.ndarray, mutation: float, constant: boo
         row[feature] &= 1
 
 
+@helper
+def _size_and_key(row: np.ndarray) -> tuple[int, np.uint64]:
+    size, key = 0, np.uint64(0)
+    for feature in range(len(row)):
+        mixed = np.uint64(feature + 1) * np.uint64(0x9E3779B97F4A7C15)
+        size, key = size + row[feature], key + (mixed ^ (mixed >> np.uint64(29))) * mixed * row[feature]
+    return size, key
+
+
+@helper
+def _repair(bins: np.ndarray, first: int, least: int, most: int, members: np.ndarray) -> None:
+    """From `first` on, bring bins within the size limits; empty and repeated ones become random, of the mean size."""
+    sizes, keys, total, filled = np.zeros(len(bins), np.int64), np.zeros(len(bins), np.uint64), 0, 0
+    for b in range(len(bins)):
+        sizes[b], keys[b] = _size_and_key(bins[b])
+        total, filled = total + sizes[b], filled + (sizes[b] > 0)
+    mean_size = min(max(int(total / max(filled, 1) + 0.5), least), most)
+    for b in range(first, len(bins)):
+        size = sizes[b]
+        for attempt in range(ATTEMPTS):
+            if not least <= size <= most:
+                for i in range(most, _shuffled_members(bins[b], members)):
+                    bins[b, members[i]] = 0
+                _add_outsiders(bins[b], size, least - size if size else mean_size)
+                keys[b] = _size_and_key(bins[b])[1]
+            repeated = False
+            for other in range(b):
+                repeated |= keys[other] == keys[b]
+            if not repeated or attempt == ATTEMPTS - 1:
+                break
+            size = 0
+            for feature in range(bins.shape[1]):
+                bins[b, feature] = 0
+
+
 @kernel("u1[:, ::1](u1[:, ::1], i8, f8, f8, i8, i8, i8)")
 def _next_generation(
     ranked: np.ndarray, survivors: int, crossover: float, mutation: float, least: int, most: int, seed: int
@@ -183,30 +218,5 @@ def _next_generation(
         for child in range(min(2, n_bins - b)):
             _mutate(children[child, : sizes[child]], bins[b + child], mutation, least == most)
 
-    total, filled = 0, 0
-    for b in range(n_bins):
-        size = 0
-        for feature in range(n_features):
-            size += bins[b, feature]
-        total, filled = total + size, filled + (size > 0)
-    mean_size = min(max(int(total / max(filled, 1) + 0.5), least), most)
-    members, keys = children[0], np.zeros(n_bins, np.uint64)
-    for b in range(n_bins):
-        for attempt in range(ATTEMPTS):
-            size = _shuffled_members(bins[b], members)
-            for i in range(most, size):
-                bins[b, members[i]] = 0
-            if size < least:
-                _add_outsiders(bins[b], size, least - size if size else mean_size)
-            size, keys[b] = _shuffled_members(bins[b], members), 0
-            for i in range(size):
-                mixed = np.uint64(members[i] + 1) * np.uint64(0x9E3779B97F4A7C15)
-                keys[b] += (mixed ^ (mixed >> np.uint64(29))) * mixed
-            repeated = False
-            for other in range(b):
-                repeated |= keys[other] == keys[b]
-            if not repeated or attempt == ATTEMPTS - 1 or b < survivors < n_bins:
-                break
-            for i in range(size):
-                bins[b, members[i]] = 0
+    _repair(bins, survivors if survivors < n_bins else 0, least, most, children[0])
     return bins

@@ -108,7 +108,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
         n_continuous += spans[f] > 0
     mixed = 0 < n_continuous < n_features
     mismatch = n_features / max(n_features - n_continuous, 1)  # scikit-rebate's weighting of mixed data
-    levels, row_of = np.empty((n_continuous, size)), np.zeros(n_features, np.int64)
+    levels, row_of = np.empty((n_continuous, size), np.int32), np.zeros(n_features, np.int64)
     for f in range(n_features):
         if spans[f] > 0:
             n_continuous -= 1
@@ -133,7 +133,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
             if spans[f] > 0:
                 level, own, unit = levels[row_of[f]], levels[row_of[f], i], 1 / spans[f]
                 for r in range(size):
-                    distance[r] += abs(level[r] - own) * unit
+                    distance[r] += np.int32(abs(np.int32(level[r] - own))) * unit
         total, squares = 0.0, 0.0
         for r in range(size):
             total, squares = total + weight[r] * distance[r], squares + weight[r] * distance[r] * distance[r]
@@ -153,12 +153,12 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
             for f in range(wanted if len(levels) else 0):
                 if spans[f] == 0:
                     continue
-                level, own, unit, ramp = levels[row_of[f]], levels[row_of[f], i], 1 / spans[f], 0.0
-                cap = deviations[f] if mixed else spans[f]
+                level, own, span = levels[row_of[f]], levels[row_of[f], i], np.int32(spans[f])
+                cap, ramp = np.int32(deviations[f] if mixed else spans[f]), 0
                 for r in range(np.uint64(start), np.uint64(stop)):
-                    gap = abs(level[r] - own)
-                    ramp += near[r] * (1.0 if gap > cap else gap * unit)
-                scores[f] += share * ramp
+                    gap = np.int32(abs(np.int32(level[r] - own)))
+                    ramp += np.int32(near[r] * (span if gap > cap else gap))
+                scores[f] += share * ramp / spans[f]
     return scores
 
 

@@ -87,7 +87,7 @@ class Scoring:
             bins, history = evolved(starts, self._relief(self.settings.sample_size))
         return _ranked(bins, self.listed_scores(bins), np.full(len(bins), NO_CONTEXT), history)
 
-    def listed_scores(self, bins: np.ndarray, context: int = NO_CONTEXT) -> np.ndarray:
+    def listed_scores(self, bins: np.ndarray, context: int = NO_CONTEXT, samples: int = LISTING_SAMPLES) -> np.ndarray:
         """Whatever their sizes. Under `relief`, the bins are each other's context."""
         if self.settings.scoring == "evidence":
             scores = Evidence(self.cohort, self.trait, (1, self.cohort.n_features)).scores(bins, context)
@@ -95,7 +95,7 @@ class Scoring:
         if self.settings.scoring == "univariate":
             return self.statistic(bins)
         size = self.settings.sample_size
-        relief = self._relief(size and max(size, LISTING_SAMPLES))
+        relief = self._relief(size and max(size, samples))
         return replace(relief, rng=np.random.default_rng(self.settings.seed))(bins)  # always the same samples
 
     def losses(self, bins: np.ndarray, context: int) -> np.ndarray:
@@ -103,10 +103,11 @@ class Scoring:
         members = np.flatnonzero(bins[0])
         smaller = np.repeat(bins[:1], len(members) + 1, axis=0)
         smaller[np.arange(len(members)), members] = 0
+        samples = int(LISTING_SAMPLES * min(1, 10 / len(members)) ** 0.5)  # a Relief score costs their square
         if self.settings.scoring == "relief":
-            scores = np.array([self.listed_scores(np.vstack([row, bins[1:]]))[0] for row in smaller])
+            scores = np.array([self.listed_scores(np.vstack([row, bins[1:]]), context, samples)[0] for row in smaller])
         else:
-            scores = self.listed_scores(smaller, context)
+            scores = self.listed_scores(smaller, context, samples)
         return scores[-1] - scores[:-1]
 
     def _relief(self, sample_size: int) -> Relief:

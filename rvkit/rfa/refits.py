@@ -69,6 +69,7 @@ def select(
     rankings = [_ranked_interactions(space, result.fit) for result in stage.results]
     most = len(rankings[0])
     counts = sorted({0, most, *np.geomspace(1, max(most, 1), 16).round().astype(int).clip(max=most).tolist()})
+    counts = counts[most == len(space.terms) :]  # without single sites, some interaction must stay
     stages = []
     for done, count in enumerate(counts):
         progress("Selecting", done, len(counts))

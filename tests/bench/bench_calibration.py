@@ -1,9 +1,9 @@
 """False positives under the null."""
 
 import numpy as np
-from studies import confounded_p, null_p
 
 from harness import each, heading, row
+from studies import confounded_p, null_p
 
 KINDS = ("balanced", "1 case in 100", "common effect")
 

@@ -49,7 +49,9 @@ def as_vcf(stem):
     path = stem.with_suffix(".vcf.gz")
     if not path.exists():
         subprocess.run(
-            ["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"], check=True
+            ["plink2", "--bfile", stem, "--export", "vcf", "bgz", "id-paste=iid", "--out", stem, "--silent"],
+            check=True,
+            capture_output=True,
         )
     return path
 

@@ -3,11 +3,11 @@
 import time
 
 import numpy as np
-from studies import EPISTATIC, PAPER_EPISTATIC, PAPER_UNIVARIATE, recovery
 
 from rvkit.simulate.variants import Plan
 
 from harness import each, heading, row
+from studies import EPISTATIC, PAPER_EPISTATIC, PAPER_UNIVARIATE, recovery
 
 RELIEF = ("relief", *PAPER_UNIVARIATE)
 EXPERIMENTS = [

@@ -1,7 +1,6 @@
 """The authors' table of out-of-sample R2 (Park, Metzger and Thornton; result files of the 2023 preprint)."""
 
 from bench_rfa import data_sets, fit
-
 from harness import heading, row
 
 AUTHORS = {

@@ -1,9 +1,9 @@
 """A set's p-value against a plain burden test, at the same error rate."""
 
 import numpy as np
-from studies import power_p
 
 from harness import each, heading, row
+from studies import power_p
 
 LEVEL = 1e-4
 

@@ -3,12 +3,12 @@
 import fast_select
 import numpy as np
 import skrebate
-from studies import PAPER_EPISTATIC, PAPER_UNIVARIATE
 
 from rvkit.rare.multisurf import multisurf
 from rvkit.simulate import variants
 
 from harness import command, heading, row, seconds, simulated
+from studies import PAPER_EPISTATIC, PAPER_UNIVARIATE
 
 
 def main():

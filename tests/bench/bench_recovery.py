@@ -1,11 +1,11 @@
 """How often the default run returns the planted bin."""
 
 import numpy as np
-from studies import EPISTATIC, recovery, sparse_signal_p
 
 from rvkit.simulate.variants import Plan
 
 from harness import each, heading, row
+from studies import EPISTATIC, recovery, sparse_signal_p
 
 
 def main():

@@ -3,7 +3,6 @@
 import gzip
 
 from bench_cohorts import as_vcf, cohort, inputs
-
 from harness import WORK, command, heading, row, simulated
 
 DETAILS, REPORT = ("-d", WORK / "sweep"), ("--report", WORK / "sweep.html")

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from studies import EPISTATIC, confounded_p, null_p, power_p, recovery, sparse_signal_p
 
 from rvkit.simulate.variants import Plan
+
+from studies import EPISTATIC, confounded_p, null_p, power_p, recovery, sparse_signal_p
 
 
 @pytest.mark.parametrize(
