@@ -102,6 +102,9 @@ def rare(**values: Any) -> None:
         raise UsageError("--engine skrebate computes MultiSURF; add --scoring relief or relief-bin.")
     if 0 < chosen.sample_size < 4:
         raise UsageError("--sample-size must be at least 4, or 0 for all samples.")
+    if chosen.start_bins and chosen.iterations == 0:
+        reason = "has no effect where given bins are only tested; leave it out"
+        refuse(reason, "features", "shard", "scheduler")
     if not chosen.sets:
         refuse("needs --sets", "annotations", "shard", "scheduler")
     if chosen.shard and not chosen.details:

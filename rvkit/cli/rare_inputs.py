@@ -76,11 +76,11 @@ def resolve_bins(run: Run, path: str, listed: list[ListedBin], variants: Variant
     if listed and not any(len(bin_.members) for bin_, _ in resolved):
         raise DataError(
             f"nothing in {display_name(path)} ({listing(absent, 2)}) is among the variants "
-            f"({listing(variants.names, 2)}); use the same names."
+            f"({listing(variants.names, 2)}); check their names and alleles."
         )
     if absent:
         run.results.setdefault("absent_variants", []).extend(absent)
-        run.note(f"{plural(len(absent), 'variant')} of {display_name(path)} absent here: {listing(absent)}.")
+        run.note(f"From {display_name(path)}, absent here or with other alleles: {listing(absent)}.")
     return [bin_ for bin_, _ in resolved]
 
 

@@ -132,7 +132,7 @@ class Run(logging.Handler):
 
     def note_table(self, header: list[str], rows: list[list[str]]) -> None:
         """A few aligned rows: a name, then figures."""
-        table = [[clip(row[0], 17), *row[1:]] for row in [header, *rows]]
+        table = [[clip(row[0], 17), *(cell.replace("nan", "NA") for cell in row[1:])] for row in [header, *rows]]
         widths = [max(map(len, column)) for column in zip(*table)]
         for name, *figures in table:
             self.note("  " + " ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))

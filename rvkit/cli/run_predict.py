@@ -13,9 +13,12 @@ from rvkit.files.landscape.model import read_model, with_states_from
 from rvkit.files.table import Table
 
 
-def read_genotypes(options: Options, has_phenotype: bool) -> tuple[Table, GenotypeColumns, Flags]:
+def read_genotypes(
+    options: Options, has_phenotype: bool, known_sites: tuple[str, ...] = ()
+) -> tuple[Table, GenotypeColumns, Flags]:
     """What -i or -g names, for `rfa` as well."""
     flags = Flags(**{f.name: getattr(options, f.name) for f in dataclasses.fields(Flags) if given(f.name)})
+    flags = dataclasses.replace(flags, known_sites=known_sites)
     if options.genotypes:
         return *read_genotype_file(options.genotypes, options.separator), flags
     return *read_genotype_table(options.input, options.separator, flags, has_phenotype), flags
@@ -24,14 +27,14 @@ def read_genotypes(options: Options, has_phenotype: bool) -> tuple[Table, Genoty
 def run_predict(options: Options) -> None:
     with Run(options) as run:
         model, ranked = read_model(options.model)
-        table, layout, flags = read_genotypes(options, has_phenotype=False)
+        table, layout, flags = read_genotypes(options, False, model.columns)
         if options.states_from:
             if not ranked:
                 raise UsageError("--states-from is for the R scripts' models; model.json knows its states.")
             own = flags if layout.kind == "mutations" else Flags()
             training, columns = read_genotype_table(options.states_from, None, own, has_phenotype=False)
             model = with_states_from(model, columns.read(training, own), training.name)
-        genotypes = layout.read(table, flags)
+        genotypes = layout.read(table, flags, fold_case=False)
         try:
             scores, note, notes = model.predict(genotypes)
         except DataError as error:

@@ -14,11 +14,10 @@ from rvkit.files.cohort.plink import companions
 from rvkit.files.cohort.samples import FAMILY, ID_NAMES
 from rvkit.files.cohort.variants import Variants, Wanted
 from rvkit.files.writer import rounded
-from rvkit.rare.analysis import UNNAMED, Analysis, GivenBin, classify, find_bins, own_p_values, replicate
+from rvkit.rare.analysis import MINOR, Analysis, classify, find_bins, own_p_values, replicate
 from rvkit.rare.calls import MISSING
 from rvkit.rare.chisquare import ChiSquare
 from rvkit.rare.cohort import Cohort
-from rvkit.rare.evidence import NO_CONTEXT
 from rvkit.rare.search import Progress
 
 DETAILS = ("variants.tsv", "matrix.tsv", "history.tsv")
@@ -33,7 +32,7 @@ def run_rare(options: Options) -> None:
     run = Run(options, DETAILS, companions(options.input))
     if options.shard:
         run.summary_name = "summary-{}-of-{}.json".format(*options.shard)
-    with run, open_source(options.input, options.separator, phenotype_flags(options).columns) as source:
+    with run, open_source(options.input, options.separator, phenotype_flags(options)) as source:
         inputs = read_inputs(run, source)
         if options.sets and not given:
             from rvkit.cli.run_scan import run_scan
@@ -59,8 +58,11 @@ def run_rare(options: Options) -> None:
 def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.ndarray, Analysis]:
     rows, settings, name = inputs.phenotypes.rows, inputs.settings, inputs.source.name
     genotypes = inputs.source.read(rows, None)
-    variants, columns = genotypes.variants, np.arange(len(genotypes.variants.ids))
-    analysis = classify(genotypes.loader(columns)(rows), settings.maf_cutoff, eligible_variants(run, inputs, variants))
+    variants, columns = genotypes.variants, genotypes.variants.distinct
+    eligible = eligible_variants(run, inputs, variants)
+    analysis = classify(
+        genotypes.loader(columns)(rows), settings.maf_cutoff, None if eligible is None else eligible[columns]
+    )
     counts = {"rare": analysis.rare.sum(), "common": analysis.common.sum()}
     counts["dropped"] = len(columns) - sum(counts.values())
     run.results |= {f"n_{kind}": count for kind, count in counts.items()}
@@ -70,9 +72,11 @@ def _search(run: Run, inputs: Inputs, progress: Progress) -> tuple[Variants, np.
             f"{name} has {plural(counts['rare'], 'rare feature')} to bin (MAF above 0 and below "
             f"{settings.maf_cutoff:g}); raise --maf-cutoff{', or lower the bin size' * bool(counts['rare'])}."
         )
-    starts = resolve_bins(run, run.options.start_bins, inputs.starts, variants)
+    starts = [start.among(columns) for start in resolve_bins(run, run.options.start_bins, inputs.starts, variants)]
     if not_rare := sorted({member for start in starts for member in start.members if not analysis.rare[member]}):
-        run.note(f"Left out of the start bins, as not rare here: {listing(variants.names[m] for m in not_rare)}.")
+        run.note(
+            f"Left out of the start bins, as not rare here: {listing(variants.names[m] for m in columns[not_rare])}."
+        )
     try:
         find_bins(analysis, inputs.trait, settings, starts, run.workers(), progress, bool(run.options.details))
     except DataError as error:
@@ -90,15 +94,11 @@ def _test_given(run: Run, inputs: Inputs) -> tuple[Variants, np.ndarray, Analysi
     if not given:
         raise DataError(f"{run.options.start_bins} lists no bin, so there is nothing to test.")
     needed = [column for bin_ in given for column in (*bin_.members, bin_.context) if column >= 0]
-    columns = np.arange(len(variants.ids)) if anywhere else np.unique(needed)
-
-    def local(bin_: GivenBin) -> GivenBin:
-        unnamed = UNNAMED if anywhere and bin_.context == UNNAMED else NO_CONTEXT
-        context = int(np.searchsorted(columns, bin_.context)) if bin_.context >= 0 else unnamed
-        return replace(bin_, members=np.searchsorted(columns, bin_.members), context=context)
-
+    columns = variants.distinct if anywhere else np.unique(needed)
+    if any(listed.alleles and MINOR in bin_.flipped for listed, bin_ in zip(inputs.starts, given)):
+        run.note("Only one of the two files names its alleles, so the minor alleles of this cohort are counted.")
     analysis = classify(genotypes.loader(columns)(rows), settings.maf_cutoff, None)
-    replicate(analysis, inputs.trait, settings, [local(bin_) for bin_ in given])
+    replicate(analysis, inputs.trait, replace(settings, common=anywhere), [bin_.among(columns) for bin_ in given])
     return variants, columns, analysis
 
 

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,11 +90,7 @@ def _scan(run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[st
 
     def task(name: str) -> SetTask:
         columns = matches[name][0]
-        own = [
-            replace(start, members=np.flatnonzero(np.isin(columns, start.members)))
-            for listed, start in starts
-            if listed.set in (None, name)
-        ]
+        own = [start.among(columns) for listed, start in starts if listed.set in (None, name)]
         load = genotypes.loader(columns) if len(columns) else None
         return SetTask(name, load, None if eligible is None else eligible[columns], own)
 

@@ -40,7 +40,7 @@ class Agreement:
         """For each pattern. Those who voted share the weight of those who did not."""
         yes = votes.yes @ self.weight
         voted = yes + votes.no @ self.weight
-        share = np.divide(math.fsum(self.weight), voted, out=np.full(len(yes), np.nan), where=voted > 0)
+        share = np.divide(round(math.fsum(self.weight), 10), voted, out=np.full(len(yes), np.nan), where=voted > 0)
         return yes * np.where(sum(votes.tally()) == votes.n_predictors, 1, share)
 
 

@@ -63,8 +63,8 @@ def _matching_rows(table: Table, ballot: Ballot) -> np.ndarray:
     numbered = [str(i + 1) for i in range(len(names))]
     if not ballot.long and len(names) != len(wanted):
         raise DataError(
-            f"{table.name} has weights for {len(names)} predictors ({listing(names)}) but the votes have "
-            f"{len(wanted)}; compute weights from the same predictors."
+            f"{table.name} has weights for {len(names)} predictors ({listing(table.strings(0))}) but the votes have "
+            f"{len(wanted)} ({listing(ballot.predictors)}); compute weights from the same predictors."
         )
     if not ballot.long and set(names) == set(numbered) != set(wanted):
         wanted = numbered

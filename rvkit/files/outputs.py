@@ -29,6 +29,8 @@ class Outputs:
             return
         if target.is_dir() or path.endswith(os.sep):
             raise UsageError(f"{path} is a folder; name a file.")
+        if target.suffix.lower() in (".xlsx", ".xls"):
+            raise UsageError(f"{path} would not be a workbook; name it .csv, which spreadsheets open.")
         if target.exists():
             if any(source.exists() and target.samefile(source) for source in self._inputs):
                 raise UsageError(f"{path} is also an input and would be lost; choose another name.")

@@ -49,7 +49,7 @@ class Labels:
             if level not in self.seen:
                 row, column = divmod(int((codes == code).argmax()), len(columns))
                 self.complaints[level] = table.error(
-                    row, columns[column], "is not a vote; name the labels with --positive and --negative"
+                    row, columns[column], "is neither yes nor no; name the labels with --positive and --negative"
                 )
                 self.seen[level] = len(self.seen)
             if len(self.seen) > MOST_LABELS:
@@ -118,7 +118,8 @@ def _has_header(table: Table, labels: Labels, first_vote: int) -> bool:
     if not strangers:
         return False
     named = spelling.name_key(row[0]) in ("", "unnamed:_0", *ITEM_NAMES, *PREDICTOR_NAMES, *VOTE_NAMES)
-    return named or 2 * sum(not spelling.is_number(name) for name in strangers) > len(names)
+    like_an_item = re.sub(r"\d+", "0", row[0]) == re.sub(r"\d+", "0", table.row(1)[0])
+    return named or (2 * sum(not spelling.is_number(name) for name in strangers) > len(names) and not like_an_item)
 
 
 def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
@@ -127,6 +128,9 @@ def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
     named = first.find(*ITEM_NAMES)
     start = named if named is not None and _are_identifiers(first, named, labels) else skipped
     columns = [column for column in range(first.has_row_names, first.width) if column != start]
+    if (truth := first.find("truth")) is not None:
+        log.info(f"Column {first.header[truth]} is not a predictor; --truth can use it.")
+        columns.remove(truth)
     if len(first) > 3 and all(map(labels.known, first.select(np.arange(min(len(first), 99))).strings(start))):
         raise DataError(f"{first.name} has votes in its first column; put the items' identifiers there.")
     if len(columns) == 2 and first.header and first.find(*PREDICTOR_NAMES) and first.find(*VOTE_NAMES):
@@ -138,6 +142,9 @@ def _read_wide(blocks: Iterator[Table], labels: Labels) -> Ballot:
         items.append(_identifiers(block, start))
         codes.append(labels.encode(block, columns))
     meanings = labels.meanings(first.name)
+    for index, column in enumerate(columns if labels.named and len(first) > 2 else ()):
+        if not (meanings[codes[0][:, index]] == YES).any() and len(np.unique(codes[0][:, index])) > 0.9 * len(first):
+            raise DataError(f"{first.name}, {first.label(column)} holds names, not votes; remove it.")
     votes = from_table(np.concatenate([meanings[block] for block in codes]))
     if not first.header:
         return Ballot(pa.concat_arrays(items), [str(i + 1) for i in range(len(columns))], votes, None)

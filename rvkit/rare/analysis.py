@@ -16,6 +16,7 @@ from rvkit.rare.search import Progress, Ranking, Scoring, Settings
 from rvkit.rare.trait import Trait
 
 CLEAR_Z = 2  # at which an effect within one genotype has a direction
+MINOR = -1  # in place of a flip: count whichever allele is the minor one here
 UNNAMED = -2  # a given bin that does not say which common feature it interacts with
 
 
@@ -24,8 +25,14 @@ class GivenBin:
     """Variants are columns of the calls."""
 
     members: np.ndarray
-    flipped: np.ndarray | None = None  # which allele of each member it counts, where that is known
+    flipped: np.ndarray  # which allele of each member it counts: 0, 1 or MINOR
     context: int = UNNAMED
+
+    def among(self, columns: np.ndarray) -> "GivenBin":
+        """The part of it in these rising columns, numbered as they are."""
+        kept = np.isin(self.members, columns)
+        context = int(np.searchsorted(columns, self.context)) if self.context >= 0 else self.context
+        return GivenBin(np.searchsorted(columns, self.members[kept]), self.flipped[kept], context)
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,7 @@ def replicate(analysis: Analysis, trait: Trait, settings: Settings, given: Seque
             analysis.bins.append(Bin(bin_.members, np.zeros(0, bool), NO_CONTEXT, np.nan, np.nan, 0, 0, 0, np.nan))
             continue
         calls = analysis.calls.variants(bin_.members)
-        calls = calls if bin_.flipped is None else calls.flip(calls.flipped != bin_.flipped)
+        calls = calls.flip((bin_.flipped != MINOR) & (calls.flipped != bin_.flipped))
         contexts = np.setdiff1d(common, bin_.members) if bin_.context == UNNAMED else np.array([bin_.context])
         contexts = contexts[contexts >= 0]
         columns = np.arange(len(bin_.members) + len(contexts))

@@ -157,7 +157,7 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
                 cap, ramp = np.int32(deviations[f] if mixed else spans[f]), 0
                 for r in range(np.uint64(start), np.uint64(stop)):
                     gap = np.int32(abs(np.int32(level[r] - own)))
-                    ramp += np.int32(near[r] * (span if gap > cap else gap))
+                    ramp += int(np.int32(near[r] * (span if gap > cap else gap)))
                 scores[f] += share * ramp / spans[f]
     return scores
 

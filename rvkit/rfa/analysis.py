@@ -117,7 +117,7 @@ def analyse(data: Landscape, settings: Settings, run: Map = serial, progress: Pr
     fit = stage.results[-1].fit
     progress("Fitting", 0, None)
     fit = study.workflow.fit(study.problem(ALL_ROWS), fit, stage.lam, EXACT if lambdas else final_effort(fit))
-    if settings.joint and scale.linked and final_effort(fit) is EXACT:
+    if lambdas and settings.joint and scale.linked and final_effort(fit) is EXACT:
         fit = best_nearby(study.problem(ALL_ROWS), fit, stage.lam)
 
     kept = of_terms(space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary)
@@ -149,6 +149,11 @@ def _space(data: Landscape, settings: Settings) -> Space:
         raise DataError(f"a fit needs at least {FEWEST_ROWS} rows with a phenotype, and genotypes that differ.")
     if np.ptp(data.phenotypes) == 0:
         raise DataError("every genotype has the same phenotype; check the phenotype column.")
+    if settings.lower is not None:
+        lower, upper = settings.lower, settings.lower + (settings.range or np.inf)
+        if data.phenotypes.max() <= lower or data.phenotypes.min() >= upper:
+            extremes = f"{data.phenotypes.min():g} to {data.phenotypes.max():g}"
+            raise DataError(f"the phenotypes ({extremes}) all lie outside the bounds; check --lower and --range.")
     n_states = [len(states) for states in varying.values()]
     if settings.encoding == "binary" and max(n_states) > 2:
         many = listing(site for site, states in varying.items() if len(states) > 2)
@@ -229,6 +234,7 @@ def _result(
         fit.shape,
         genotypes.wild_type,
         genotypes.complete,
+        genotypes.columns,
     )
     scores = scale.coefficients((fit.intercept + study.design.scores(fit.effects))[:, None])[:, 0]
     predicted, observed = model.phenotypes(scores), scale.low + scale.span * study.y

@@ -6,7 +6,7 @@ import numpy as np
 
 from rvkit.parallel import Map
 from rvkit.rfa.model import zero_mean
-from rvkit.rfa.solver import CLOSE, Fit, solve
+from rvkit.rfa.solver import CLOSE, USUAL, Effort, Fit, solve
 from rvkit.rfa.space import Space
 from rvkit.rfa.validation import ALL_ROWS, Progress, Study
 
@@ -20,7 +20,7 @@ def intervals(
 
     `lam` must be negligible: shrunken effects would put the intervals around the wrong values.
     """
-    fit = _refit(study, fit, lam)
+    fit = _refit(study, fit, lam, CLOSE)
     centre = _coefficients(study, space, fit)
     total, squares = np.zeros((2, len(centre)))
     for done, draw in enumerate(run(_resample, (study, space, fit, lam, seed), range(count))):
@@ -36,12 +36,12 @@ def _resample(shared: tuple[Study, Space, Fit, float, int], index: int) -> np.nd
     study, space, fit, lam, seed = shared
     n = len(study.y)
     times = np.bincount(np.random.default_rng([seed, 1, index]).integers(n, size=n), minlength=n)
-    return _coefficients(study, space, _refit(replace(study, weights=study.weights * times), fit, lam))
+    return _coefficients(study, space, _refit(replace(study, weights=study.weights * times), fit, lam, USUAL))
 
 
-def _refit(study: Study, fit: Fit, lam: float) -> Fit:
+def _refit(study: Study, fit: Fit, lam: float, effort: Effort) -> Fit:
     """Bounds that were estimated are estimated anew, jointly, so that their error counts."""
-    return solve(study.problem(ALL_ROWS), fit, lam, CLOSE, study.workflow.finds_link)
+    return solve(study.problem(ALL_ROWS), fit, lam, effort, study.workflow.finds_link)
 
 
 def _coefficients(study: Study, space: Space, fit: Fit) -> np.ndarray:

@@ -21,6 +21,7 @@ class Step:
     shared: np.ndarray  # the part of H that the intercept and the link's parameters can take over
     damping: float
     accuracy: float  # stop once a sweep gains less than this share of the gain so far
+    negligible: float  # a gain that counts as made from the start, so that no sweeps go to less
 
 
 class Curvature(Protocol):

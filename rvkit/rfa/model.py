@@ -1,7 +1,7 @@
 """Genotypes, and a fitted model that predicts their phenotypes."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Genotypes:
     codes: np.ndarray  # sites x rows, as indices into those
     wild_type: dict[int, str] = field(default_factory=dict)  # known when they came as mutation lists
     complete: bool = True  # False for mutation lists that say nothing of unmutated sites
+    columns: tuple[str, ...] = ()  # the sites' names, when they came as named columns
 
     @property
     def varying(self) -> dict[int, tuple[str, ...]]:
@@ -31,7 +32,7 @@ class Genotypes:
             states[site] = tuple(name for name, found in zip(names, present) if found)
             if not present.all():
                 line[:] = (np.cumsum(present) - 1)[line]
-        return Genotypes(states, codes, self.wild_type, self.complete)
+        return replace(self, states=states, codes=codes)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Model:
     shape: np.ndarray = field(default_factory=lambda: np.zeros(0))
     wild_type: dict[int, str] = field(default_factory=dict)
     complete: bool = True
+    columns: tuple[str, ...] = ()
 
     def phenotypes(self, scores: np.ndarray) -> np.ndarray:
         return self.lower + self.range * self.link.curve(scores, self.shape)[0]
@@ -73,8 +75,9 @@ class Model:
         codes, note, notes = {}, np.zeros(n_rows, np.int32), [""]
         for line, (site, names) in zip(genotypes.codes, genotypes.states.items()):
             known = self.states.get(site) or ((genotypes.wild_type[site],) if genotypes.wild_type else names)
-            index = {name.upper(): i for i, name in enumerate(known)} | {name: i for i, name in enumerate(known)}
-            found = np.array([index.get(name, index.get(name.upper(), -1)) for name in names])
+            caseless = len({name.upper() for name in known}) == len(known)
+            index = {name.upper() if caseless else name: i for i, name in enumerate(known)}
+            found = np.array([index.get(name.upper() if caseless else name, -1) for name in names])
             for state in np.flatnonzero(found < 0):
                 note[(line == state) & (note == 0)] = len(notes)
                 notes.append(f"unseen state {names[state]} at site {site}")

@@ -190,7 +190,9 @@ class _Search:
                 cross = weighted * slope
                 curvature = problem.design.curvature(cross[0], cross, columns, effort.most_gram)
                 shared, start, threshold = (whiten @ curvature.cross, effects[columns], self.penalty[columns] / 2)
-                step = Step(start, slopes[columns] - pull @ shared, threshold, shared, ridge, effort.accuracy)
+                negligible = 5 * effort.tolerance * fit.objective
+                downhill = slopes[columns] - pull @ shared
+                step = Step(start, downhill, threshold, shared, ridge, effort.accuracy, negligible)
                 effects[columns] = new = curvature.minimise(step)
                 pull = pull + shared @ (new - start)
                 gain = threshold @ (np.abs(start) - np.abs(new)) - slopes[columns] @ (new - start)

@@ -89,7 +89,7 @@ class Sweeps:
             bend = (pull / self.weights) @ pull - taken @ taken + (ridge * d) @ d
             return step.gradient @ d + bend / 2 + step.threshold @ np.abs(step.start + d)
 
-        gain = 0.0
+        gain = step.negligible
         for sweep in range(MOST_SWEEPS):
             state = states[sweep % MEMORY + 1]
             state[:] = states[sweep % MEMORY]

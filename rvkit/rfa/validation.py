@@ -96,7 +96,7 @@ def usable_splits(study: Study, count: int) -> tuple[int, ...]:
     if not usable:
         raise DataError(
             "the phenotype does not vary within any fold, so nothing can be cross-validated; "
-            "use fewer --folds, or give one --lambda."
+            "use fewer --folds, or one --lambda without further analyses."
         )
     return usable
 

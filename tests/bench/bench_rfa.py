@@ -3,6 +3,8 @@
 from harness import WORK, command, heading, row, simulated
 from helpers import pair, shared, summary
 
+GLMNET_SECONDS = 75
+
 
 def data_sets():
     replicates = shared("data/rfa/CR9114-B/Phenotype-replicates.txt")
@@ -36,13 +38,13 @@ def main():
         ("GB1", 3),
     ]:
         arguments = *data[name], "--order", order
-        fits = [
-            fit("rfa", *arguments),
-            fit("rfa-fast", *arguments),
-            fit("rfa-fast", *arguments, "--engine", "glmnet", repeats=1),
-        ]
-        cells = [f"{cost}, R2 {r2:.4f}" for cost, r2 in fits]
-        row(f"{name}, order {order}", *cells, f"{fits[2][0].seconds / fits[1][0].seconds:.0f}")
+        fits = [fit("rfa", *arguments), fit("rfa-fast", *arguments)]
+        try:
+            fits.append(fit("rfa-fast", *arguments, "--engine", "glmnet", repeats=1, patience=GLMNET_SECONDS))
+            ratio = [f"{fits[2][0].seconds / fits[1][0].seconds:.1f}"]
+        except TimeoutError:
+            ratio = [f"stopped at {GLMNET_SECONDS} s", f"over {GLMNET_SECONDS / fits[1][0].seconds:.0f}"]
+        row(f"{name}, order {order}", *(f"{cost}, R2 {r2:.4f}" for cost, r2 in fits), *ratio)
 
     heading("simulated, order 2, `rfa`", "genotypes", "cost")
     for name, sites, states, sizes in (

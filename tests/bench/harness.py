@@ -34,14 +34,17 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
 
 
-def process(*arguments, repeats=3, env=None):
-    """The quickest of a few runs; one that takes over ten seconds is not repeated."""
+def process(*arguments, repeats=3, env=None, patience=None):
+    """The quickest of a few runs; one that takes over four seconds is not repeated."""
+    arguments = ("timeout", patience, *arguments) if patience else arguments
     costs = []
-    while len(costs) < repeats and not (costs and costs[-1].seconds > 10):
+    while len(costs) < repeats and not (costs and costs[-1].seconds > 4):
         done = subprocess.run(
             [sys.executable, "-c", MEASURE, *map(str, arguments)], capture_output=True, text=True, env=env
         )
         *cost, status = map(float, done.stdout.split())
+        if patience and cost[0] >= patience:
+            raise TimeoutError
         if status:
             sys.exit(f"{arguments} failed:\n{done.stderr}")
         costs.append(Cost(*cost))

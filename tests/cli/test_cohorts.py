@@ -61,7 +61,7 @@ def test_vcf_calls_follow_the_stated_rules(small, tmp_path):
         "rs7": ("C", "2", "2"),
         "rs9": ("A", "1", "0"),
     }
-    assert "1 record that failed FILTER" in done.message and "1 in it are not genotyped" in done.message
+    assert "1 record that failed FILTER" in done.message and "1 without genotypes" in done.message
 
 
 def test_vcf_comes_as_bcf_and_through_pipes(small, tmp_path):
@@ -166,3 +166,25 @@ def test_skats_and_regenies_examples():
         "rare", "-i", folder / "example_3chr.bed", *files, "--label", "Y1", "--sets", folder / "example_3chr.setlist"
     )
     assert "V5 (3 levels)" in done.message and "no variant matches): SET4" in done.message
+
+
+def test_repeated_records_count_once_and_any_of_their_ids_matches(small, tmp_path):
+    record = RECORDS[0].replace(" . A", " rs5;other A")
+    done = rvkit(*small(record, record, RECORDS[2]), "--sets", write(tmp_path / "sets", "A rs5", "B 1:5:A:C"))
+    assert numbers(done, "rare_variants") == [1, 1] and "1 repeat" in done.message
+    assert (
+        "one variant on each line" in rvkit(*small(), "--sets", write(tmp_path / "sets", "A rs6 rs7"), status=1).message
+    )
+
+
+def test_a_headerless_file_with_one_identifier_keeps_its_first_sample(small, tmp_path):
+    arguments = small()
+    write(tmp_path / "traits", *zip("abcdef", (1, 1, 0, 0, 0, 1)))
+    assert "Matched 6 samples" in rvkit(*arguments).message
+
+
+def test_bins_replicate_from_a_vcf_into_a_table(small, tmp_path):
+    rvkit(*small(RECORDS[4]), "--scoring", "univariate", "-o", tmp_path / "bins")
+    table = write(tmp_path / "table", "rs9,Class", "2,0", "1,1", "2,0", "2,1")
+    done = rvkit("rare", "-i", table, "--start-bins", tmp_path / "bins", "--iterations", 0)
+    assert numbers(done, "carriers") == [1] and "minor alleles" in done.message

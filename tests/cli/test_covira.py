@@ -55,7 +55,7 @@ def test_spellings(yes, no, flags, tmp_path):
         (["a 1 0 -1", "b 0 1 1"], "--positive 1 and either --negative"),
         (["a 1", "b 0"], "one predictor"),
         (["a 1 0", "b 0 1"], "no two predictors ever agree"),
-        (["a 1 2 0", "b 0 1 1"], "line 1, column 3: '2' is not a vote"),
+        (["a 1 2 0", "b 0 1 1"], "line 1, column 3: '2' is neither yes nor no"),
         (["a 1 0 1", "b 0 1", "c 1 1 1"], "line 2 has 3 cells"),
     ],
 )
@@ -137,3 +137,12 @@ def test_near_copies_are_warned_of(tmp_path):
     assert "nearly copy" not in rvkit("covira", "weights", "-i", VOTES).message
     assert "predictor_1 and copy" in rvkit("covira", "weights", "-i", copied, "-d", tmp_path).message
     assert next(row["agreement"] for row in rows(tmp_path / "agreement.tsv") if row["second"] == "copy") == "1"
+
+
+def test_only_predictors_vote(tmp_path):
+    table = write(tmp_path / "v", "id,A,B,C,truth", "g1,1,1,0,1", "g2,0,0,0,0", "g3,1,0,1,1")
+    assert list(rows(rvkit("covira", "score", "-i", table, "--truth", table))[0]) == ["id", *"ABC", "score", "call"]
+    table = write(tmp_path / "v", "id,gene,A,B", "g1,BRCA,D,T", "g2,TP53,T,T", "g3,EGFR,D,D")
+    assert "'gene' holds names" in rvkit("covira", "score", "-i", table, "--positive", "D", status=1).message
+    table = write(tmp_path / "v", "g1,Cyt,Per,Ext", "g2,OM,OM,OM", "g3,OM,Cyt,OM")
+    assert rvkit("covira", "score", "-i", table, "--positive", "OM").stdout.startswith("g1\t0\t0\t0\t0.0\t0\n")

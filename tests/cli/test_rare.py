@@ -137,7 +137,7 @@ def test_bins_replicate_as_they_were_found(tmp_path):
     done = rvkit(
         "rare", "-i", EPISTATIC, "--iterations", 0, "--start-bins", write(tmp_path / "b", "P_1 P_2 gone", "lost")
     )
-    assert [row["size"] for row in rows(done)] == ["2", "0"] and "absent here: gone, lost" in done.message
+    assert [row["size"] for row in rows(done)] == ["2", "0"] and "alleles: gone, lost" in done.message
 
 
 def test_covariates_remove_a_confounded_signal_and_keep_a_true_one(tmp_path):
@@ -151,3 +151,13 @@ def test_covariates_remove_a_confounded_signal_and_keep_a_true_one(tmp_path):
         done = rvkit(*flags, "--label", "y", "--quantitative", "--covariates", "site")
         assert top(done) == planted(4) and rows(done)[0]["direction"] == "higher" if effect else not rows(done)
     assert "--scoring evidence" in rvkit(*flags, "--scoring", "relief", "--covariates", "site", status=2).message
+
+
+def test_repeated_samples_and_missing_codes_are_refused(tmp_path):
+    lines = UNIVARIATE.read_text().splitlines()
+    assert "repeats the sample" in rvkit("rare", "-i", write(tmp_path / "in", *lines, lines[5]), status=1).message
+    coded = edited(
+        TEST_DATA / "traits.tsv", tmp_path / "p", level=lambda row: -999 if row["sample"] == "S0007" else row["level"]
+    )
+    flags = "--phenotypes", coded, "--label", "level", "--quantitative"
+    assert "line 8" in rvkit("rare", "-i", UNIVARIATE, *flags, status=1).message

@@ -107,3 +107,21 @@ def test_a_list_of_lambdas_and_further_analyses(tmp_path):
     assert [row["sites"] for row in rows(tmp_path / "ablation.tsv")][:3] == ["all", "all", "1"]
     assert np.all(np.diff(numbers(tmp_path / "minimal.tsv", "r2_out")) > 0)
     assert np.all(np.less(numbers(done, "ci_low"), numbers(done, "ci_high")))
+
+
+def test_the_model_decides_whether_letter_case_matters(tmp_path):
+    rvkit("rfa", "-i", write(tmp_path / "in", "seq,y", "ab,1", "Ab,2", "aB,4", "AB,8"), *EXACT, "-d", tmp_path)
+    assert numbers(
+        rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ab\n"), "predicted"
+    ) == pytest.approx([1])
+    twins = write(tmp_path / "in", "seq,y", "aa,1", "AA,2", "BB,4")
+    assert "differ only in case" in rvkit("rfa", "-i", twins, *EXACT, status=1).message
+
+
+def test_site_columns_skip_bookkeeping_and_predict_by_name(tmp_path):
+    table = write(tmp_path / "in", "id,x,y,fitness", "1,A,G,1", "2,C,G,2", "3,A,T,4", "4,C,T,8")
+    assert "columns x, y." in rvkit("rfa", "-i", table, *EXACT, "-d", tmp_path).message
+    done = rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="y,x\nG,C\n")
+    assert numbers(done, "predicted") == pytest.approx([2])
+    assert "both genotype and phenotype" in rvkit("rfa", "-i", table, "--sites", "x,fitness", status=2).message
+    assert "outside the bounds" in rvkit("rfa-fast", "-i", table, "--lower", 10, "--range", 1, status=1).message

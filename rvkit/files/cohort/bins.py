@@ -12,7 +12,7 @@ from rvkit.files.cohort.variants import Variants
 from rvkit.files.reader import concatenate, parse_blocks
 from rvkit.files.text import content_lines, display_name, read_blocks, words
 from rvkit.files.writer import rounded
-from rvkit.rare.analysis import UNNAMED, Bin, GivenBin
+from rvkit.rare.analysis import MINOR, UNNAMED, Bin, GivenBin
 from rvkit.rare.evidence import NO_CONTEXT
 
 COLUMNS = (
@@ -40,10 +40,10 @@ class ListedBin:
         features = self.features
         for typed in ([self.line], [cell.strip() for cell in self.line.replace("\t", ",").split(",")]):
             features = typed if self.line and all(map(variants.find, typed)) else features
-        found: dict[int, bool | None] = {}
+        found: dict[int, int] = {}
         absent = []
         for index, name in enumerate(features):
-            flips = {c: variants.flips(c, self.alleles[index]) if self.alleles else False for c in variants.find(name)}
+            flips = {c: variants.flips(c, self.alleles[index]) if self.alleles else MINOR for c in variants.find(name)}
             found |= (usable := {column: flip for column, flip in flips.items() if flip is not None})
             absent += [name] * (not usable)
         context = UNNAMED if self.interacts_with is None else NO_CONTEXT
@@ -51,7 +51,7 @@ class ListedBin:
             context = next(iter(variants.find(self.interacts_with)), NO_CONTEXT)
             absent += [self.interacts_with] * (context == NO_CONTEXT)
         members = sorted(found)
-        flipped = np.array([found[column] for column in members], bool) if self.alleles else None
+        flipped = np.array([found[column] for column in members], np.int8)
         return GivenBin(np.array(members, np.int64), flipped, context), absent
 
 

@@ -1,14 +1,14 @@
 """A table of allele counts, a sample on each row: RARE's own format, and PLINK's .raw."""
 
 import itertools
-from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
-from rvkit.errors import DataError
-from rvkit.files import arrow, spelling
-from rvkit.files.cohort.samples import FAMILY, ID_NAMES
+from rvkit.errors import DataError, listing
+from rvkit.files import arrow, spelling, writer
+from rvkit.files.cohort.phenotypes import DEFAULT_LABEL, Flags
+from rvkit.files.cohort.samples import FAMILY, ID_NAMES, require_distinct
 from rvkit.files.cohort.source import Source, in_memory
 from rvkit.files.cohort.variants import Variants
 from rvkit.files.reader import concatenate, parse_blocks, scan_with_header
@@ -21,15 +21,19 @@ COUNTS = {"0": 0, "1": 1, "2": 2, "-1": -1, "-9": -1}
 INVALID = -2
 
 
-def open_counts(path: str, name: str, separator: str | None, other_columns: Sequence[str]) -> Source:
+def open_counts(path: str, name: str, separator: str | None, flags: Flags) -> Source:
     blocks = scan_with_header(parse_blocks(read_blocks(path, name), name, separator))
     first = next(blocks)
     if all(_count(cell) != INVALID for cell in first.header[1:]) and first.width > 3:
         raise DataError(f"{name} has no header; add a row that names the features and the label.")
+    label = None if flags.phenotypes or first.find("PHENOTYPE") is not None else flags.label or DEFAULT_LABEL
     raw = tuple(cell.upper().lstrip("#") for cell in first.header[:6]) == RAW_COLUMNS
     others = set(range(6)) if raw else _identifier_columns(first)
-    others |= {column for wanted in other_columns if (column := first.find(wanted)) is not None}
+    others |= {column for wanted in flags.columns if (column := first.find(wanted)) is not None}
     features = [c for c in range(first.width) if c not in others and not (raw and first.header[c].endswith("_HET"))]
+    if label and first.find(label) is None:
+        last = listing(first.header[-3:])
+        raise DataError(f"{name} has no column '{label}' (its last are {last}); give --label, or --phenotypes.")
     if not features:
         raise DataError(f"{name} has no genotype columns; check its separator.")
     first.require_distinct_names(features)
@@ -40,12 +44,15 @@ def open_counts(path: str, name: str, separator: str | None, other_columns: Sequ
         parts.append(calls.matrix)
         flipped = calls.flipped
         samples.append(block.select(columns=sorted(others)))
-    calls = Calls(sparse.vstack(parts, "csc"), calls.flipped)
+    calls, described = Calls(sparse.vstack(parts, "csc"), calls.flipped), concatenate(samples)
+    if (column := described.find(*ID_NAMES)) is not None:
+        both = [other for other in (described.find(FAMILY), column) if other is not None]
+        require_distinct(described, writer.join_cells([described.column(other) for other in both], " "))
     ids, alleles = [first.header[column] for column in features], [""] * len(features)
     if raw:  # rs1_A counts A; plink2 may add the other allele, as in rs1_A(/G)
         ids, _, alleles = map(list, zip(*(name.partition("(/")[0].rpartition("_") for name in ids)))
     variants = Variants(ids, [""] * len(ids), alleles)
-    return Source(name, concatenate(samples), lambda rows, _: in_memory(variants, calls.samples(rows)), raw, (path,))
+    return Source(name, described, lambda rows, _: in_memory(variants, calls.samples(rows)), raw, (path,))
 
 
 def _count(text: str) -> int:

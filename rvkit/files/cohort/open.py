@@ -7,10 +7,11 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rvkit.errors import DataError
 from rvkit.files.cohort.counts import open_counts
+from rvkit.files.cohort.phenotypes import Flags
 from rvkit.files.cohort.plink import BED_MAGIC, open_bed
 from rvkit.files.cohort.source import Source
 from rvkit.files.cohort.vcf import open_vcf
@@ -18,8 +19,8 @@ from rvkit.files.text import GZIP_MAGIC, display_name
 
 
 @contextlib.contextmanager
-def open_source(path: str, separator: str | None, other_columns: Sequence[str]) -> Iterator[Source]:
-    """`other_columns` names those of a table that are not genotypes. A pipe is first copied to a file."""
+def open_source(path: str, separator: str | None, flags: Flags) -> Iterator[Source]:
+    """`flags` name the columns of a table that are not genotypes. A pipe is first copied to a file."""
     name = display_name(path)
     with contextlib.ExitStack() as stack:
         if path == "-" or not os.path.isfile(path):
@@ -35,7 +36,7 @@ def open_source(path: str, separator: str | None, other_columns: Sequence[str]) 
         elif path.endswith((".pgen", ".bgen")):
             raise DataError(f"{name} is not a format that rvkit reads; convert it with plink2 --make-bed.")
         else:
-            yield open_counts(path, name, separator, other_columns)
+            yield open_counts(path, name, separator, flags)
 
 
 def _first_bytes(path: str) -> bytes:

@@ -1,6 +1,7 @@
 """The trait and the covariates of the samples that have both."""
 
 import logging
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ CASE_WORDS = {"case", "cases", "affected", "disease", "diseased", "patient"}
 CONTROL_WORDS = {"control", "controls", "ctrl", "unaffected", "healthy", "normal"}
 NUMERIC_CODINGS = (("0", "1"), ("1", "2"), ("-1", "1"))  # control, case
 PLINK_MISSING = -9
+FAR_SPREADS = 5  # from the middle, in distances between the 5th and 95th percentile
 MOST_LEVELS = 200
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ class Flags:
     @property
     def columns(self) -> list[str]:
         """Names that are not genotypes, should the genotype table have them."""
-        default = [DEFAULT_LABEL] * (not self.label or bool(self.phenotypes))
+        default = [DEFAULT_LABEL, "PHENOTYPE"] * (not self.label or bool(self.phenotypes))
         return [*filter(None, (self.label, self.id)), *default, *(self.covariates or ())]
 
 
@@ -97,6 +99,8 @@ def _classes(table: Table, column: int, plink: bool) -> np.ndarray:
     where = f"{table.name}, {table.label(column)}"
     if len(values) != 2:
         remedy = "it needs cases and controls; for a measurement, add --quantitative"
+        if values == ["0", "1", "2"]:
+            remedy = "if 0 means missing, as in PLINK, write NA for it; for a measurement, add --quantitative"
         if plink and len(values) < 2:
             remedy = "PLINK codes controls 1 and cases 2; give other traits with --phenotypes"
         raise DataError(f"{where} has the values {listing(values) or '(none)'}; {remedy}.")
@@ -116,6 +120,15 @@ def _measurements(table: Table, column: int) -> np.ndarray:
     if coded.any() and not (values[~coded] <= PLINK_MISSING + 1).any():
         log.info(f"In {table.header[column]}, {plural(coded.sum(), 'value')} of -9 were read as missing.")
         values[coded] = np.nan
+    if not (known := values[~np.isnan(values)]).size:
+        return values
+    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
+    far = np.flatnonzero((np.abs(values - (low + high) / 2) > FAR_SPREADS * (high - low)) & (low < high))
+    for row in far:
+        if re.fullmatch(r"-?9{2,}", f"{values[row]:.15g}"):
+            raise table.error(row, column, "is far from all other values, like a code for missing; write NA")
+    if len(far):
+        log.info(f"Warning: {table.header[column]} has extreme values ({listing(values[far], 3)}), which cost power.")
     return values
 
 
@@ -140,10 +153,8 @@ def _covariates(source: Source, traits: Joined, label: int, flags: Flags) -> np.
         missing = np.isin(words, [*spelling.MISSING - {"none"}, str(PLINK_MISSING)])  # "none" is often a level
         levels = np.unique(words[~missing])
         if not 0 < len(levels) <= MOST_LEVELS:
-            raise DataError(
-                f"{table.name}, {table.label(column)} has {len(levels):,} levels and a covariate may have 1 to "
-                f"{MOST_LEVELS}; leave it out of --covariates."
-            )
+            has = f"{len(levels):,} levels, and the limit is {MOST_LEVELS}" if len(levels) else "no values"
+            raise DataError(f"{table.name}, {table.label(column)} has {has}; leave it out of --covariates.")
         columns += [file.spread(np.where(missing, np.nan, words == level)[codes]) for level in levels]
         described.append(f"{table.header[column]} ({plural(len(levels), 'level')})")
     if not columns:

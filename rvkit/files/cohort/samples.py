@@ -41,20 +41,31 @@ def id_column(table: Table, name: str | None) -> int | None:
     return column
 
 
+def require_distinct(table: Table, ids: arrow.Texts, among: np.ndarray | bool = True) -> None:
+    if (repeated := (arrow.positions(ids, ids) != np.arange(len(ids))) & among).any():
+        row = int(repeated.argmax())
+        raise DataError(f"{table.name}, line {table.lines[row]} repeats the sample '{ids[row]}'; keep one.")
+
+
+def _with_names(table: Table, genotyped: set[str], prefix: str, named: set[str]) -> Table:
+    """A file without a header is FID, IID and values; or IID and values, if only its first column holds samples."""
+    first = table.row(0)
+    known = {spelling.name_key(name) for name in (FAMILY, *ID_NAMES, *named)}
+    is_data = not genotyped.isdisjoint(first[:2]) or any(map(spelling.is_number, first[1:]))
+    if not is_data or not first[0] or known & set(map(spelling.name_key, first)):
+        return table.with_header()
+    matches = [len(genotyped.intersection(table.strings(column))) for column in range(min(table.width - 1, 2))]
+    ids = (FAMILY, "IID") if len(matches) == 2 and matches[1] >= matches[0] else ("IID",)
+    return replace(table, header=(*ids, *(f"{prefix}{i + 1}" for i in range(table.width - len(ids)))))
+
+
 def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set[str]) -> Joined:
     """`prefix` names the columns of a headerless file; `named` has columns that the user asked for."""
-    table = read_table(path)
-    first = table.row(0)
-    known = {spelling.name_key(name) for name in (FAMILY, *ID_NAMES, "", *named)} - {""}
-    values = first[2:]
-    if known & set(map(spelling.name_key, first)) or not (values and any(map(spelling.is_number, values))):
-        table = table.with_header()
-    else:
-        table = replace(table, header=(FAMILY, "IID", *(f"{prefix}{i + 1}" for i in range(len(values)))))
-
-    own, theirs = id_column(samples, id_name), id_column(table, id_name)
-    if own is None or theirs is None:
+    table, own = read_table(path), id_column(samples, id_name)
+    if own is None:
         raise DataError(f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id.")
+    table = _with_names(table, set(samples.strings(own)), prefix, named)
+    theirs = id_column(table, id_name) or 0
     own_family, family = samples.find(FAMILY), table.find(FAMILY)
     left, right = samples.column(own), table.column(theirs)
     if family is not None and not id_name:
@@ -71,14 +82,11 @@ def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set
             f"({listing(right[:2].to_pylist())}, ...); check the identifiers, or name their column with --id."
         )
     for side, ids, others in ((samples, left, right), (table, right, left)):
-        repeated = (arrow.positions(ids, ids) != np.arange(len(ids))) & (arrow.positions(ids, others) >= 0)
-        if repeated.any():
-            row = int(repeated.argmax())
-            raise DataError(f"{side.name}, line {side.lines[row]} repeats the sample '{ids[row]}'; keep one.")
+        require_distinct(side, ids, arrow.positions(ids, others) >= 0)
     matched = int((rows >= 0).sum())
     log.info(
-        f"Matched {plural(matched, 'sample')} in {table.name}; {len(rows) - matched:,} genotyped are not in it, "
-        f"and {len(table) - matched:,} in it are not genotyped."
+        f"Matched {plural(matched, 'sample')} in {table.name}; left out {len(rows) - matched:,} with only genotypes "
+        f"and {len(table) - matched:,} without genotypes."
     )
     identifiers = {theirs, family, table.find("IID"), 0 if table.has_row_names else None}
     return Joined(table, rows, {column for column in identifiers if column is not None})

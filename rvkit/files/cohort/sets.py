@@ -32,7 +32,7 @@ def read_sets(path: str, annotations: tuple[str, ...] | None) -> dict[str, list[
     elif 2 * sum(_is_regenie(items) for _, items in lines) >= len(lines):
         sets = _regenie(name, lines)
     else:
-        sets = _pairs(name, text)
+        sets = _pairs(name, text, bool(annotations))
     wanted = {annotation.casefold() for annotation in annotations or ()}
     present = {annotation.casefold() for members in sets.values() for _, annotation in members if annotation}
     if wanted - present:
@@ -72,13 +72,13 @@ def _regenie(name: str, lines: list[tuple[int, list[str]]]) -> Annotated:
     return sets
 
 
-def _pairs(name: str, text: str) -> Annotated:
+def _pairs(name: str, text: str, annotated: bool) -> Annotated:
     table = concatenate(parse_blocks([text], name))
     keys = set(map(spelling.name_key, table.row(0)))
     if keys & (SET_NAMES | VARIANT_NAMES) or (table.width > 2 and not table.row(0)[0]):
         table = table.with_header().without_row_names()
-    if table.width not in (2, 3):
-        raise DataError(f"{name} is not set/variant pairs, regenie's set list or SAIGE's group file; check it.")
+    if table.width != 2 and not (table.width == 3 and (annotated or table.header)):
+        raise DataError(f"{name} is neither regenie's nor SAIGE's format; give one set and one variant on each line.")
     first = table.find(*sorted(SET_NAMES)) or 0
     columns = [first, *(column for column in range(table.width) if column != first)]
     sets: Annotated = {}

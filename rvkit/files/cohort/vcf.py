@@ -79,7 +79,7 @@ def _read(reader: Any, name: str, rows: np.ndarray, wanted: Wanted | None) -> Ge
     if filtered:
         log.info(f"Left out {plural(filtered, 'record')} that failed FILTER.")
     if not fields:
-        raise DataError(f"{name} has no variant that passes FILTER; check the step that made it.")
+        raise DataError(f"{name} has no variant{' that passes FILTER' * bool(filtered)}; check the step that made it.")
     return in_memory(Variants(*zip(*fields)), Calls.side_by_side(parts), np.array(stored, np.int64))
 
 

@@ -17,6 +17,7 @@ from rvkit.rfa.model import Genotypes
 SEQUENCE_NAME = r"(.*_)?(seq|sequence|genotype|variant)s?"
 MUTATION_NAME = r".*(mutation|mutant|substitution)s?"
 SITE_NAME = r"(pos|position|site|locus|[psvx])_?\d+"
+BOOKKEEPING_NAME = r"(.*_)?(id|index|row|no|count|reads|rep|replicate|batch|plate|well|barcode)s?"
 PHENOTYPE_NAMES = ("fitness", "phenotype")
 SAMPLE_ROWS = 500
 MOST_GUESSED_STATES = 24
@@ -32,6 +33,7 @@ class Flags:
     wild_type: str | None = None
     phenotype: str | None = None
     sigma: str | None = None
+    known_sites: tuple[str, ...] = ()  # a model's site columns, which serve as --sites if the table has them all
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,15 @@ class GenotypeColumns:
     kind: str  # sequences, sites or mutations
     columns: tuple[int, ...]
 
-    def read(self, table: Table, flags: Flags) -> Genotypes:
+    def read(self, table: Table, flags: Flags, fold_case: bool = True) -> Genotypes:
+        """A model's own states say whether letter case matters, so `predict` does not fold it."""
         if self.kind == "mutations":
             return from_mutations(table, self.columns[0], flags.first_position, flags.wild_type)
         if flags.wild_type or flags.first_position is not None:
             raise UsageError("--wild-type and --first-position go with mutation lists; add --mutations COLUMN.")
-        return from_site_columns(table, self.columns) if self.kind == "sites" else from_sequences(table, *self.columns)
+        if self.kind == "sites":
+            return from_site_columns(table, self.columns, fold_case)
+        return from_sequences(table, self.columns[0], fold_case)
 
     def labels(self, table: Table) -> arrow.Texts:
         """The genotypes as they were typed."""
@@ -64,6 +69,8 @@ def read_genotype_table(
     path: str, separator: str | None, flags: Flags, has_phenotype: bool
 ) -> tuple[Table, GenotypeColumns]:
     table = read_table(path, separator)
+    if flags.known_sites and not flags.sites and set(flags.known_sites) <= set(table.row(0)):
+        flags = replace(flags, sites=flags.known_sites)
     if _has_header(table, flags):
         table = table.with_header()
     else:
@@ -73,9 +80,13 @@ def read_genotype_table(
     if flags.mutations:
         return table, GenotypeColumns("mutations", (table.index(flags.mutations, "--mutations"),))
     if flags.sites:
-        return table, GenotypeColumns("sites", tuple(table.index(name, "--sites") for name in flags.sites))
+        columns = tuple(table.index(name, "--sites") for name in flags.sites)
+        if len(set(columns)) < len(columns):
+            raise UsageError("--sites names a column twice; name each once.")
+        return table, GenotypeColumns("sites", columns)
     found = _guess(table, flags, has_phenotype)
-    log.info(f"Read {found.kind} from column {listing(table.header[column] for column in found.columns)}.")
+    names = listing(table.header[column] for column in found.columns)
+    log.info(f"Read {found.kind} from column{'s' * (len(found.columns) > 1)} {names}.")
     return table, found
 
 
@@ -101,7 +112,11 @@ def _has_header(table: Table, flags: Flags) -> bool:
         for column, cell in enumerate(first)
     ]
     numbered = table.width > 2 and first == ["", *map(str, range(table.width - 1))]  # pandas' own names
-    return numbered or 2 * sum(strangers) >= table.width
+    examples = below.strings(0)
+    a_sequence = (
+        len(first[0]) > 1 and {len(first[0])} == set(map(len, examples)) and set(first[0]) <= set("".join(examples))
+    )
+    return numbered or (2 * sum(strangers) >= table.width and not a_sequence)
 
 
 def _guess(table: Table, flags: Flags, has_phenotype: bool) -> GenotypeColumns:
@@ -127,10 +142,12 @@ def _guess(table: Table, flags: Flags, has_phenotype: bool) -> GenotypeColumns:
     for kind, flag, columns in (("sequences", "--sequence", sequences), ("mutations", "--mutations", mutations)):
         if len(columns) > 1:
             names = listing(table.header[column] for column in columns)
-            raise DataError(f"{table.name} has several columns of {kind} ({names}); choose one with {flag}.")
+            remedy = f"choose one with {flag}, or give --sites if each is a site"
+            raise DataError(f"{table.name} has several columns of {kind} ({names}); {remedy}.")
         if columns:
             return GenotypeColumns(kind, tuple(columns))
     if not sites:
+        free = [column for column in free if not re.fullmatch(BOOKKEEPING_NAME, keys[column])]
         sites = [column for column in free if _are_states(values[column])]
         spare = has_phenotype and not flags.phenotype and table.find(*PHENOTYPE_NAMES) is None
         sites = sites if len(free) - len(sites) == spare else []

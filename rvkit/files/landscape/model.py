@@ -29,6 +29,7 @@ def to_json(model: Model) -> str:
         "states": model.states,
         "all_sites_known": model.complete,
         "wild_type": model.wild_type,
+        "columns": model.columns,
         "intercept": model.intercept,
         "terms": [
             {"sites": [model.sites[site] for site in term], "effects": block.ravel().tolist()}
@@ -96,6 +97,7 @@ def _from_json(content: dict[str, Any], name: str) -> Model:
         np.array(content["shape"], float),
         {int(site): state for site, state in content["wild_type"].items()},
         content["all_sites_known"],
+        tuple(map(str, content["columns"])),
     )
 
 

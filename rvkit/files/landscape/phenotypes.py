@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from rvkit.errors import DataError, listing, plural
+from rvkit.errors import DataError, UsageError, listing, plural
 from rvkit.files import arrow, spelling
 from rvkit.files.landscape.genotype_table import PHENOTYPE_NAMES, Flags, GenotypeColumns
 from rvkit.files.reader import concatenate, parse_blocks
@@ -26,7 +26,10 @@ def read_landscape(
     if phenotype_file:
         phenotypes = _read_beside(phenotype_file, table, one_column=True)[0]
     elif replicates is None or flags.phenotype or table.find(*PHENOTYPE_NAMES) is not None:
-        phenotypes = table.numbers(_phenotype_column(table, flags, {*layout.columns, sigma}))
+        column = _phenotype_column(table, flags, {*layout.columns, sigma})
+        if column in layout.columns:
+            raise UsageError(f"{table.label(column)} cannot be both genotype and phenotype; check --phenotype.")
+        phenotypes = table.numbers(column)
     else:
         measured = (~np.isnan(replicates)).sum(axis=0)
         phenotypes = np.nansum(replicates, axis=0) / np.where(measured, measured, np.nan)

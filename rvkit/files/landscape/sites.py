@@ -1,5 +1,6 @@
 """Genotypes from a column of sequences, or from a column for each site."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -11,20 +12,26 @@ from rvkit.files import arrow, spelling
 from rvkit.files.table import Table
 from rvkit.rfa.model import MOST_STATES, Genotypes
 
+log = logging.getLogger(__name__)
 
-def from_sequences(table: Table, column: int) -> Genotypes:
+
+def from_sequences(table: Table, column: int, fold_case: bool) -> Genotypes:
     sequences = table.column(column)
     lengths = arrow.to_numpy(pc.utf8_length(sequences))
-    usual = int(np.bincount(lengths).argmax())
+    counts = np.bincount(lengths)
+    usual = int(lengths[0] if counts[lengths[0]] == counts.max() else counts.argmax())
     if (wrong := lengths != usual).any() or not usual:
         row = wrong.argmax()
         raise table.error(row, column, f"has {lengths[row]} sites where the others have {usual}; align or remove it")
     if not (plain := arrow.to_numpy(pc.string_is_ascii(sequences))).all():
         raise table.error(plain.argmin(), column, "has a letter outside ASCII; correct it")
     letters = np.frombuffer(arrow.joined_bytes(sequences), np.uint8).reshape(len(table), usual)
-    if (lower := (letters >= ord("a")) & (letters <= ord("z"))).any() and usual > 1:
+    if (lower := (letters >= ord("a")) & (letters <= ord("z"))).any() and usual > 1 and fold_case:
         upper = (letters >= ord("A")) & (letters <= ord("Z"))
         if not (lower.any(axis=1) & upper.any(axis=1)).any():  # else case tells alleles apart, as in aBc
+            if len(pc.ascii_upper(sequences).unique()) < len(sequences.unique()):
+                problem = "may be an allele or a slip, as some sequences differ only in case; use one case, or --sites"
+                raise table.error(lower.any(axis=1).argmax(), column, problem)
             letters = letters - lower * np.uint8(ord("a") - ord("A"))
     return from_letters(dict(enumerate(np.ascontiguousarray(letters.T), 1)))
 
@@ -39,12 +46,13 @@ def from_letters(sites: dict[int, np.ndarray]) -> Genotypes:
     return Genotypes(states, codes)
 
 
-def from_site_columns(table: Table, columns: Sequence[int]) -> Genotypes:
+def from_site_columns(table: Table, columns: Sequence[int], fold_case: bool) -> Genotypes:
     codes, states = np.empty((len(columns), len(table)), np.uint8), {}
     for site, column in enumerate(columns):
         found, typed = table.codes(column)
         names = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", name) for name in typed]
-        if 1 < len({name.upper() for name in names}) < len(set(names)):  # but A and a alone are two alleles
+        if fold_case and 1 < len({name.upper() for name in names}) < len(set(names)):  # A and a alone are alleles
+            log.info(f"In {table.label(column)}, letter case is ignored.")
             names = [name.upper() for name in names]
         numbers = [name for name in names if spelling.is_number(name)]
         for code, name in enumerate(names):
@@ -60,4 +68,5 @@ def from_site_columns(table: Table, columns: Sequence[int]) -> Genotypes:
                 "check that it is a site."
             )
         codes[site] = np.array([states[site + 1].index(name) for name in names], np.uint8)[found]
-    return Genotypes(states, codes)
+    header = tuple(table.header[column] for column in columns) if table.header else ()
+    return Genotypes(states, codes, columns=() if all(map(str.isdigit, header)) else header)
