@@ -26,6 +26,7 @@ from rvkit.errors import DataError, import_extra
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Progress = Callable[[str, int, int | None], None]  # the stage, its steps done, and its steps in all
 QUEUED_PER_WORKER = 200  # enough that one slow task does not starve the others
 CONNECT_SECONDS = 20
 _forked: list[Any] = []  # the task and what it shares, which forks inherit
@@ -86,6 +87,7 @@ def _start_fork() -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    logging.disable()  # a progress bar's thread may have held the terminal's lock at the fork
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=watch, args=[getattr(multiprocessing.parent_process(), "pid", 0)], daemon=True).start()

@@ -142,8 +142,8 @@ class Run(logging.Handler):
         return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), processes))
 
     @contextlib.contextmanager
-    def progress(self) -> Iterator[Callable[[str, int, int | None], None]]:
-        """A function of (stage, steps done, steps in all) that draws a bar, on a terminal only."""
+    def progress(self) -> Iterator[parallel.Progress]:
+        """Draws a bar, on a terminal only."""
         if self.options.quiet or not sys.stderr.isatty():
             yield lambda stage, done, total: None
             return

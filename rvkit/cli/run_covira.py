@@ -7,9 +7,11 @@ from rvkit.cli.run import Options, Run
 from rvkit.covira import diagnostics
 from rvkit.covira.methods import TIE, Agreement, DawidSkene, Model, calls
 from rvkit.errors import DataError, UsageError, listing, plural
-from rvkit.files import consensus, spelling
+from rvkit.files import spelling
 from rvkit.files.text import display_name
-from rvkit.files.votes import Ballot, Labels, read_truth, read_votes
+from rvkit.files.votes import consensus
+from rvkit.files.votes.ballot import Ballot, read_truth, read_votes
+from rvkit.files.votes.labels import Labels
 from rvkit.files.writer import rounded
 
 

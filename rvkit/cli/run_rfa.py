@@ -1,4 +1,4 @@
-"""`rvkit rfa` and `rfa-fast`: from files to effects, further tables and a summary."""
+"""`rvkit rfa` and `rfa-fast`: from files to the effects and the further tables."""
 
 import itertools
 
@@ -6,20 +6,19 @@ import numpy as np
 
 from rvkit import machine
 from rvkit.cli.options import given
+from rvkit.cli.rfa_summary import summarise_fit, summarise_refits, summarise_safeguards
 from rvkit.cli.run import Options, Run
 from rvkit.cli.run_predict import read_genotypes
-from rvkit.errors import DataError, listing, plural
+from rvkit.errors import DataError
 from rvkit.files.landscape import model as model_files
 from rvkit.files.landscape.phenotypes import read_landscape, read_site_combinations
 from rvkit.files.writer import Columns, rounded
-from rvkit.rfa.analysis import Landscape, Result, Settings, analyse
-from rvkit.rfa.links import Identity, Spline
+from rvkit.rfa.analysis import Landscape, Settings, analyse
 from rvkit.rfa.model import term_shares, variance_shares
+from rvkit.rfa.result import Result
 
 DETAILS = ("model.json", "model.txt", "predictions.tsv", "cv.tsv", "variance.tsv")
 EFFECT_DIGITS = 10
-OVERFIT_GAP = 0.05  # between R2 in and out of sample
-NARROW_RANGE = 0.1  # of the genotypes between the bounds
 
 
 def run_rfa(options: Options, joint: bool) -> None:
@@ -43,9 +42,9 @@ def run_rfa(options: Options, joint: bool) -> None:
             columns = {"genotype": labels, "observed": data.phenotypes, "score": result.scores}
             run.detail_table("predictions.tsv", {**columns, "predicted": predicted})
             _write_details(run, result)
-        _summarise(run, data, result)
-        _summarise_safeguards(run, result)
-        _summarise_refits(run, result)
+        summarise_fit(run, data, result)
+        summarise_safeguards(run, result)
+        summarise_refits(run, result)
         if options.report:
             from rvkit.report.rfa import plots
 
@@ -110,83 +109,3 @@ def _write_details(run: Run, result: Result) -> None:
             for a in result.ablations
         ]
         write("ablation.tsv", "order sites r2_in r2_out r2_lost", ablations)
-
-
-def _summarise(run: Run, data: Landscape, result: Result) -> None:
-    model, space = result.model, result.model.space
-    linked = not isinstance(model.link, Identity)
-    by_order = np.bincount(space.orders, term_shares(model.space, model.effects))
-    run.results |= {
-        "r2": result.r2,
-        "cv_r2": result.cv_r2,
-        "lambda": result.lam,
-        "lower": model.lower if linked else None,
-        "range": model.range if linked else None,
-        "converged": result.converged,
-        "n_genotypes": len(data.phenotypes),
-        "n_effects": space.size,
-        "encoding": "binary" if space.binary else "full",
-        "variance_by_order": {int(order): by_order[order] for order in np.unique(space.orders)},
-    }
-    constant = len(model.states) - len(model.sites)
-    run.note(
-        f"{plural(len(data.phenotypes), 'genotype')}, {plural(len(model.sites), 'site')}"
-        f"{f' ({constant:,} constant left out)' if constant else ''}, "
-        f"{plural(space.size, 'effect')} ({run.results['encoding']} encoding)."
-    )
-    bounds = f", lower {model.lower:.4g}, range {model.range:.4g}" if linked else ""
-    run.note(f"Link {model.link.name}{bounds}; lambda {result.lam:.3g}.")
-    shares = ", ".join(f"order {order} {share:.1%}" for order, share in run.results["variance_by_order"].items())
-    run.note(f"Variance of the score: {shares}.")
-    if len(result.ran_away):
-        run.results["ran_away"] = names = [model.effect_name(column) for column in result.ran_away]
-        run.note(f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda.")
-    elif not result.converged:
-        run.note("Warning: the fit did not converge; a larger lambda or a lower order will help.")
-    held_out = "" if result.cv_r2 is None else f" ({result.cv_r2:.1%} out of sample)"
-    run.finding = f"Effects up to order {space.orders.max()} explain {result.r2:.1%} of the variance{held_out}."
-
-
-def _summarise_safeguards(run: Run, result: Result) -> None:
-    if result.cv_r2 is None:
-        run.note("Overfitting: not checked; add --folds 5.")
-    else:
-        splits = plural(result.n_splits, "replicate" if run.options.replicates else "fold")
-        verdict = "overfits; try a lower order or --select" if result.r2 - result.cv_r2 > OVERFIT_GAP else "holds"
-        run.note(
-            f"Overfitting: R2 is {result.r2:.3f} in and {result.cv_r2:.3f} out of sample ({splits}); it {verdict}."
-        )
-    curvature = result.curvature
-    run.results["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
-    if curvature.misfit:
-        remedy = "a higher --order" if isinstance(result.model.link, Spline) else "--link spline or softplus"
-        run.note(
-            f"Link misfit: observed against predicted is curved (p = {max(curvature.p_value, 1e-300):.1g}, "
-            f"{curvature.share:.0%} of the residual variance); try {remedy}."
-        )
-    else:
-        run.note("Link misfit: no curvature that matters in observed against predicted.")
-    undetermined = int((~result.determined).sum())
-    run.results |= {"within_range": result.within_range, "n_not_determined": undetermined}
-    percent = f"{result.within_range:.{1 if result.within_range > 0.001 else 3}%}"
-    share = f"{percent} of genotypes lie between the bounds" if any(result.model.link.bounds) else "no bounds"
-    narrow = " So few carry the information that effects are rough." * (result.within_range < NARROW_RANGE)
-    run.note(f"Dynamic range: {share}; {plural(undetermined, 'effect')} not determined.{narrow}")
-
-
-def _summarise_refits(run: Run, result: Result) -> None:
-    model = result.model
-    if result.selection:
-        run.results["selected"] = kept = [model.site_numbers(term) for term in model.space.terms if len(term) > 1]
-        listed = f": {' '.join(kept[:12])}{' ...' * (len(kept) > 12)}" if kept else ""
-        run.note(f"Selected {len(kept):,} of {plural(result.selection[-1][0], 'interaction')}{listed}.")
-    without = [(a.order, a.r2_out) for a in result.ablations if not a.term]
-    if without and result.cv_r2 is not None:
-        gains = np.diff([*(r2 for _, r2 in without), result.cv_r2])
-        run.note(
-            f"R2 out of sample gained by order: {', '.join(f'{o}: {g:+.3f}' for (o, _), g in zip(without, gains))}."
-        )
-    if result.minimal:
-        run.note(
-            f"The minimal model of {plural(len(result.minimal), 'effect')} reaches R2 {result.minimal[-1][1]:.3f}."
-        )

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rvkit.parallel import Map, serial
+from rvkit.parallel import Map, Progress, serial
 from rvkit.rare import significance
 from rvkit.rare.calls import Calls
 from rvkit.rare.carriers import CarrierTest
 from rvkit.rare.chisquare import ChiSquare, Resampler
 from rvkit.rare.cohort import Cohort
 from rvkit.rare.evidence import NO_CONTEXT
-from rvkit.rare.search import Progress, Ranking, Scoring, Settings
+from rvkit.rare.search import Ranking, Scoring, Settings
 from rvkit.rare.trait import Trait
 
 CLEAR_Z = 2  # at which an effect within one genotype has a direction

@@ -1,19 +1,18 @@
 """A search under each scoring: from a cohort to its ranked bins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rvkit.parallel import Map, serial
+from rvkit.parallel import Map, Progress, serial
 from rvkit.rare.chisquare import ChiSquare
 from rvkit.rare.cohort import Cohort
 from rvkit.rare.evidence import NO_CONTEXT, Evidence
-from rvkit.rare.evolve import Evolution, evolve, first_population
+from rvkit.rare.evolve import Evolution, Scorer, evolve, first_population
 from rvkit.rare.relief import Relief
 from rvkit.rare.trait import Trait
 
-Progress = Callable[[str, int, int | None], None]
 LISTING_SAMPLES = 5000  # the listed Relief scores use all samples up to this many
 CLIMBED_CONTEXTS = 20  # of more common features, only the most promising get a local search
 EVOLVED_CONTEXTS = 2
@@ -53,38 +52,15 @@ class Scoring:
     rng: np.random.Generator
 
     def search(self, starts: Sequence[np.ndarray], run: Map = serial, progress: Progress = lambda *_: None) -> Ranking:
-        plan, n_features, scoring = self.settings.evolution, self.cohort.n_features, self.settings.scoring
-
-        def evolved(given: Sequence[np.ndarray], score: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, list]:
-            bins = first_population(plan, n_features, given, self.rng)
-            return evolve(
-                plan,
-                bins,
-                score,
-                self.rng,
-                scoring.startswith("relief"),
-                lambda n: progress("Evolving", n, plan.iterations),
-            )
-
-        if scoring == "evidence":
-            evidence = Evidence(self.cohort, self.trait, plan.limits(n_features))
-            progress("Climbing", 0, None)
-            peaks, contexts = self._peaks(evidence, starts, run)
-            bins, history = evolved([*starts, *peaks], lambda bins: _best_context(evidence, bins, contexts)[0])
-            scores, best = _best_context(evidence, bins, contexts)
-            tasks = [
-                (np.flatnonzero(bins[b]), best[b], None) for b in np.argsort(-scores, kind="stable")[:POLISHED_BINS]
-            ]
-            summits = [row for _, row in run(_climb, evidence, tasks)]
-            bins = np.array([*summits, *(np.isin(np.arange(n_features), peak) for peak in peaks[:1]), *bins], np.uint8)
-            return _ranked(bins, *_best_context(evidence, bins, contexts), history)
-        if scoring == "univariate":
-            bins, history = evolved(starts, self.statistic)
-            optimum, (least, most) = self.statistic.best_bins()[0], plan.limits(n_features)
+        if self.settings.scoring == "evidence":
+            return self._search_evidence(starts, run, progress)
+        if self.settings.scoring == "univariate":
+            bins, history = self._evolve(starts, self.statistic, progress)
+            optimum, (least, most) = self.statistic.best_bins()[0], self._limits
             if least <= len(optimum) <= most and not starts:
-                bins = np.array([np.isin(np.arange(n_features), optimum), *bins], np.uint8)
+                bins = np.vstack([self._row(optimum), bins])
         else:
-            bins, history = evolved(starts, self._relief(self.settings.sample_size))
+            bins, history = self._evolve(starts, self._relief(self.settings.sample_size), progress)
         return _ranked(bins, self.listed_scores(bins), np.full(len(bins), NO_CONTEXT), history)
 
     def listed_scores(self, bins: np.ndarray, context: int = NO_CONTEXT, samples: int = LISTING_SAMPLES) -> np.ndarray:
@@ -109,6 +85,30 @@ class Scoring:
         else:
             scores = self.listed_scores(smaller, context, samples)
         return scores[-1] - scores[:-1]
+
+    @property
+    def _limits(self) -> tuple[int, int]:
+        return self.settings.evolution.limits(self.cohort.n_features)
+
+    def _row(self, members: np.ndarray) -> np.ndarray:
+        return np.isin(np.arange(self.cohort.n_features), members).astype(np.uint8)
+
+    def _evolve(self, given: Sequence[np.ndarray], score: Scorer, progress: Progress) -> tuple[np.ndarray, list]:
+        plan, rescore = self.settings.evolution, isinstance(score, Relief)
+        bins = first_population(plan, self.cohort.n_features, given, self.rng)
+        return evolve(plan, bins, score, self.rng, rescore, lambda done: progress("Evolving", done, plan.iterations))
+
+    def _search_evidence(self, starts: Sequence[np.ndarray], run: Map, progress: Progress) -> Ranking:
+        """Climb, evolve from the peaks, and climb again from the best of the last generation."""
+        evidence = Evidence(self.cohort, self.trait, self._limits)
+        progress("Climbing", 0, None)
+        peaks, contexts = self._peaks(evidence, starts, run)
+        bins, history = self._evolve([*starts, *peaks], lambda b: _best_context(evidence, b, contexts)[0], progress)
+        scores, best = _best_context(evidence, bins, contexts)
+        leaders = np.argsort(-scores, kind="stable")[:POLISHED_BINS]
+        summits = [row for _, row in run(_climb, evidence, [(np.flatnonzero(bins[b]), best[b], None) for b in leaders])]
+        bins = np.vstack([*summits, self._row(peaks[0]), bins])
+        return _ranked(bins, *_best_context(evidence, bins, contexts), history)
 
     def _relief(self, sample_size: int) -> Relief:
         alone = self.settings.scoring == "relief-bin"

@@ -8,8 +8,9 @@ import numpy as np
 
 from rvkit.report.drawing import heat_map, name_ticks, plain_log_ticks, whole_number_ticks
 from rvkit.report.page import BLUE, GREY, ORANGE, RED, Plot
-from rvkit.rfa.analysis import Landscape, Result
+from rvkit.rfa.analysis import Landscape
 from rvkit.rfa.model import Model, term_shares
+from rvkit.rfa.result import Result
 
 MOST_POINTS = 3000  # more are drawn as a density
 

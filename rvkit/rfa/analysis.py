@@ -1,23 +1,24 @@
 """A whole reference-free analysis, from genotypes and phenotypes to a model and its checks."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rvkit.errors import DataError, listing
-from rvkit.parallel import Map, serial
-from rvkit.rfa import bootstrap, cells, refits, safeguards, validation
+from rvkit.parallel import Map, Progress, serial
+from rvkit.rfa import bootstrap, refits, validation
 from rvkit.rfa.design import make_design
 from rvkit.rfa.escape import best_nearby
 from rvkit.rfa.links import LINKS, Identity
-from rvkit.rfa.model import Genotypes, Model, zero_mean
-from rvkit.rfa.solver import EXACT, Fit, predictions
+from rvkit.rfa.model import Genotypes
+from rvkit.rfa.result import Result, Scale, describe_fit, held_out_predictions
+from rvkit.rfa.route import final_effort, plan_route
+from rvkit.rfa.solver import EXACT
 from rvkit.rfa.space import Space, of_terms, up_to_order
-from rvkit.rfa.validation import ALL_ROWS, NEGLIGIBLE, Progress, Stage, Study
-from rvkit.rfa.workflow import Workflow, final_effort, plan_route
+from rvkit.rfa.validation import ALL_ROWS, NEGLIGIBLE, Study
+from rvkit.rfa.workflow import Workflow
 
 FEWEST_ROWS = 3
-RUNAWAY = 3.0  # an unpenalised effect this large, with no carrier between the bounds, has no finite optimum
 
 
 @dataclass(frozen=True)
@@ -51,58 +52,12 @@ class Settings:
     jobs: int = 1  # only to estimate the memory
 
 
-@dataclass
-class Result:
-    model: Model
-    lam: float
-    r2: float
-    converged: bool
-    scores: np.ndarray  # in input order
-    carriers: np.ndarray
-    determined: np.ndarray
-    within_range: float
-    curvature: safeguards.Curvature
-    ran_away: np.ndarray  # effects, largest first
-    cv_r2: float | None = None
-    n_splits: int = 0
-    curve: list[tuple[float, float, float]] = field(default_factory=list)
-    held_out: np.ndarray | None = None  # observed and predicted x test rows
-    selection: list[tuple[int, float]] = field(default_factory=list)
-    ablations: list[refits.Ablation] = field(default_factory=list)
-    minimal: list[tuple[int, float]] = field(default_factory=list)
-    intervals: np.ndarray | None = None
-
-
-@dataclass(frozen=True)
-class _Scale:
-    """The solver sees a phenotype from 0 to 1, so no result depends on its zero or unit."""
-
-    low: float
-    span: float
-    linked: bool
-
-    @property
-    def of_scores(self) -> float:
-        return 1.0 if self.linked else self.span
-
-    @property
-    def of_lambda(self) -> float:
-        return self.span**2 / self.of_scores
-
-    def shrink(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.low) / self.span
-
-    def coefficients(self, values: np.ndarray) -> np.ndarray:
-        """Intercept and effects, along the last axis, in the user's units."""
-        return values * self.of_scores + np.eye(1, values.shape[-1])[0] * (0 if self.linked else self.low)
-
-
 def analyse(data: Landscape, settings: Settings, run: Map = serial, progress: Progress = lambda *_: None) -> Result:
     space = _space(data, settings)
     codes = data.genotypes.codes[[len(states) > 1 for states in data.genotypes.states.values()]]
     rows, genotype = _sorted_rows(codes, data.phenotypes)
     codes = codes.take(rows, axis=1)
-    scale = _Scale(float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name)
+    scale = Scale(float(data.phenotypes.min()), float(np.ptp(data.phenotypes)), settings.link != Identity.name)
     study = _study(data, settings, space, codes, rows, genotype, scale)
 
     progress("Finding the link", 0, None)
@@ -121,13 +76,13 @@ def analyse(data: Landscape, settings: Settings, run: Map = serial, progress: Pr
         fit = best_nearby(study.problem(ALL_ROWS), fit, stage.lam)
 
     kept = of_terms(space.n_states, [space.terms[t] for t in np.unique(space.term_of[study.allowed])], space.binary)
-    result = _result(data.genotypes, study, kept, codes, rows, scale, fit, stage.lam)
+    result = describe_fit(data.genotypes, study, kept, codes, rows, scale, fit, stage.lam)
     result.selection = selection
     result.lam = lambdas[stage.lam] if lambdas else result.lam
     if study.splits:
         result.cv_r2, result.n_splits = stage.r2_out, len(study.splits)
         result.curve = [(lam * scale.of_lambda, r2_in, r2_out) for lam, r2_in, r2_out in curve]
-        result.held_out = scale.low + scale.span * _held_out(study, stage)
+        result.held_out = scale.low + scale.span * held_out_predictions(study, stage)
     if settings.ablate:
         result.ablations = refits.ablate(study, space, stage, run, progress)
     if settings.minimal:
@@ -186,7 +141,7 @@ def _study(
     codes: np.ndarray,
     rows: np.ndarray,
     genotype: np.ndarray,
-    scale: _Scale,
+    scale: Scale,
 ) -> Study:
     workflow = Workflow(
         LINKS[settings.link],
@@ -207,61 +162,3 @@ def _study(
     else:
         return study
     return replace(study, splits=validation.usable_splits(study, count))
-
-
-def _result(
-    genotypes: Genotypes,
-    study: Study,
-    space: Space,
-    codes: np.ndarray,
-    rows: np.ndarray,
-    scale: _Scale,
-    fit: Fit,
-    lam: float,
-) -> Result:
-    space, shift, effects = zero_mean(space, fit.effects[study.allowed])
-    intercept = fit.intercept - study.design.offset @ fit.effects + shift
-    coefficients = scale.coefficients(np.concatenate([[intercept], effects]))
-    bounds = (scale.low + scale.span * fit.lower, scale.span * fit.range) if scale.linked else (0.0, 1.0)
-    model = Model(
-        genotypes.states,
-        tuple(genotypes.varying),
-        space,
-        float(coefficients[0]),
-        coefficients[1:],
-        study.workflow.link,
-        *bounds,
-        fit.shape,
-        genotypes.wild_type,
-        genotypes.complete,
-        genotypes.columns,
-    )
-    scores = scale.coefficients((fit.intercept + study.design.scores(fit.effects))[:, None])[:, 0]
-    predicted, observed = model.phenotypes(scores), scale.low + scale.span * study.y
-    inside = safeguards.within_range(model, predicted, scale.span * np.sqrt(fit.sse / len(rows)))
-    carriers, determined = cells.carriers(space, codes, inside)
-    ran_away = np.flatnonzero(~determined & (carriers > 0) & (np.abs(effects) > RUNAWAY) & (lam == 0))
-    in_input_order = np.empty(len(rows))
-    in_input_order[rows] = scores
-    return Result(
-        model,
-        lam * scale.of_lambda,
-        validation.r_squared(observed, predicted, study.weights),
-        fit.converged and not len(ran_away),
-        in_input_order,
-        carriers,
-        determined,
-        float(inside.mean()),
-        safeguards.curvature(observed, predicted, study.weights),
-        ran_away[np.argsort(-np.abs(effects[ran_away]), kind="stable")],
-    )
-
-
-def _held_out(study: Study, stage: Stage) -> np.ndarray:
-    """Observed and predicted, of as many test rows as the data have rows."""
-    parts: list[np.ndarray] = []
-    for split, result in zip(study.splits, stage.results):
-        if sum(part.shape[1] for part in parts) < len(study.y):
-            _, _, observed, weights = study.sides(split)
-            parts.append(np.array([observed, predictions(study.problem(split), result.fit)])[:, weights > 0])
-    return np.hstack(parts)

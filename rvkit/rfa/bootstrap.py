@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rvkit.parallel import Map
+from rvkit.parallel import Map, Progress
 from rvkit.rfa.model import zero_mean
 from rvkit.rfa.solver import CLOSE, USUAL, Effort, Fit, solve
 from rvkit.rfa.space import Space
-from rvkit.rfa.validation import ALL_ROWS, Progress, Study
+from rvkit.rfa.validation import ALL_ROWS, Study
 
 Z_95 = 1.959964
 

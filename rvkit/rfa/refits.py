@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rvkit.parallel import Map
+from rvkit.parallel import Map, Progress
 from rvkit.rfa.design import Design, make_design
 from rvkit.rfa.model import term_shares, variance_shares, zero_mean
+from rvkit.rfa.route import Route
 from rvkit.rfa.solver import ROUGH, USUAL, Fit
 from rvkit.rfa.space import Space, Term, of_terms
-from rvkit.rfa.validation import ALL_ROWS, NEGLIGIBLE, Progress, Scored, Stage, Study
-from rvkit.rfa.workflow import Route
+from rvkit.rfa.validation import ALL_ROWS, NEGLIGIBLE, Scored, Stage, Study
 
 CANDIDATES_PER_EFFECT = 20  # of a minimal model; most are needed only where many effects are collinear
 

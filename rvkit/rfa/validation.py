@@ -1,17 +1,17 @@
 """Cross-validation: the splits, and the search along lambda that they steer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rvkit.errors import DataError
-from rvkit.parallel import Map
+from rvkit.parallel import Map, Progress
 from rvkit.rfa.design import Design
+from rvkit.rfa.route import GRID_RATIO, Route, first_fit, next_fit, steps_between
 from rvkit.rfa.solver import USUAL, Fit, Problem, predictions
-from rvkit.rfa.workflow import GRID_RATIO, Route, Workflow, first_fit, next_fit, steps_between
+from rvkit.rfa.workflow import Workflow
 
-Progress = Callable[[str, int, int | None], None]
 MOST_GRID_STEPS = 30  # in each direction
 WORTHWHILE = 2e-3  # a step along the grid must explain this share of the variance that is left
 CHEAP_EFFECTS = 1000  # smaller models look one step further before they give up

@@ -3,24 +3,23 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rvkit.covira.votes import ABSENT, NO, YES, Votes, from_rows, from_table
-from rvkit.errors import DataError, listing
+from rvkit.covira.votes import ABSENT, YES, Votes, from_rows, from_table
+from rvkit.errors import DataError
 from rvkit.files import arrow, spelling
 from rvkit.files.reader import read_table, scan_table, scan_with_header
 from rvkit.files.table import Table
+from rvkit.files.votes.labels import Labels
 
 ITEM_NAMES = ("item", "id", "task", "name", "protein", "gene", "variant", "sample")
 PREDICTOR_NAMES = ("predictor", "worker", "annotator", "tool", "method")
 VOTE_NAMES = ("vote", "label", "prediction", "call")
-MOST_LABELS = 250
-UNKNOWN = 3
 log = logging.getLogger(__name__)
 
 
@@ -31,67 +30,6 @@ class Ballot:
     votes: Votes
     item_header: str | None  # None for the original's headerless table
     long: bool = False
-
-
-class Labels:
-    """Numbers the spellings as blocks are read. What they mean is settled once all are known."""
-
-    def __init__(self, positive: tuple[str, ...] = (), negative: tuple[str, ...] = ()) -> None:
-        self.named = {spelling.canonical(label): YES for label in positive}
-        self.named |= {spelling.canonical(label): NO for label in negative}
-        self.seen: dict[str, int] = {}
-        self.complaints: dict[str, DataError] = {}
-
-    def encode(self, table: Table, columns: Sequence[int]) -> np.ndarray:
-        """Rows x columns of spelling numbers."""
-        codes, levels = arrow.factorize(table.select(columns=columns).cells)
-        for code, level in enumerate(levels):
-            if level not in self.seen:
-                row, column = divmod(int((codes == code).argmax()), len(columns))
-                self.complaints[level] = table.error(
-                    row, columns[column], "is neither yes nor no; name the labels with --positive and --negative"
-                )
-                self.seen[level] = len(self.seen)
-            if len(self.seen) > MOST_LABELS:
-                raise next((e for text, e in self.complaints.items() if not self.known(text)), self.complaints[level])
-        return np.array([self.seen[level] for level in levels], np.uint8)[codes].reshape(len(table), -1)
-
-    def known(self, text: str) -> bool:
-        word = spelling.canonical(text)
-        return word in self.named or word == "-1" or spelling.is_missing(text) or spelling.truth(text) is not None
-
-    def meanings(self, name: str) -> np.ndarray:
-        """NO, YES or ABSENT for each spelling number."""
-        sides = set(self.named.values())
-        words = {spelling.canonical(text) for text in self.seen}
-        if "-1" in words and len(sides) < 2 and ("0" in words or not sides):
-            raise DataError(
-                f"{name} has votes of -1, which means 'no' in some tools and 'abstain' in others; give "
-                "--positive 1 and either --negative -1 or --negative 0."
-            )
-        if self.named and not words & set(self.named):
-            raise DataError(
-                f"{name} has none of the labels given with --positive or --negative; it has {listing(self.seen)}."
-            )
-        meanings = {text: self._meaning(text, sides) for text in self.seen}
-        for text, meaning in meanings.items():
-            if meaning == UNKNOWN:
-                raise self.complaints[text]
-        if self.named:
-            groups = [listing(text for text in meanings if meanings[text] == side) for side in (YES, NO, ABSENT)]
-            log.info("Read as yes: {}. As no: {}. As missing: {}.".format(*(g or "nothing" for g in groups)))
-        return np.array(list(meanings.values()), np.uint8)
-
-    def _meaning(self, text: str, sides: set[int]) -> int:
-        if (named := self.named.get(spelling.canonical(text))) is not None:
-            return named
-        if text == "-" and "+" in self.seen and NO not in sides:
-            return NO
-        if spelling.is_missing(text) or len(sides) == 2:
-            return ABSENT
-        if sides:
-            return NO if YES in sides else YES
-        return {True: YES, False: NO, None: UNKNOWN}[spelling.truth(text)]
 
 
 def read_votes(path: str, separator: str | None, labels: Labels, long: bool) -> Ballot:

@@ -9,7 +9,7 @@ from rvkit.errors import DataError, listing
 from rvkit.files import arrow, spelling, writer
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
-from rvkit.files.votes import Ballot
+from rvkit.files.votes.ballot import Ballot
 
 RATES = ("sensitivity", "specificity", "class_share")
 
