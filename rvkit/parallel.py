@@ -28,6 +28,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int | None], None]  # the stage, its steps done, and its steps in all
 QUEUED_PER_WORKER = 200  # enough that one slow task does not starve the others
+CLUSTER_BATCH = 10  # Dask spends milliseconds on each submission
 CONNECT_SECONDS = 20
 _forked: list[Any] = []  # the task and what it shares, which forks inherit
 
@@ -44,14 +45,14 @@ def serial(task: Callable[[Shared, Item], Result], shared: Shared, items: Iterab
 
 
 @contextlib.contextmanager
-def workers(jobs: int, scheduler: str | None = None, processes: bool = False) -> Iterator[Map]:
-    """`processes` suits many short tasks that spend much of their time holding the GIL."""
+def workers(jobs: int, scheduler: str | None = None, many_short: bool = False) -> Iterator[Map]:
+    """With `many_short`, tasks go to a cluster in batches, and to processes rather than threads, for the GIL's sake."""
     if scheduler:
-        with _cluster(scheduler) as on_cluster:
+        with _cluster(scheduler, CLUSTER_BATCH if many_short else 1) as on_cluster:
             yield on_cluster
     elif jobs == 1:
         yield serial
-    elif processes and sys.platform == "linux":
+    elif many_short and sys.platform == "linux":
         try:
             yield functools.partial(_in_processes, jobs)
         finally:
@@ -111,7 +112,7 @@ def _in_order(submitted: Iterable[Any], n_workers: Callable[[], int]) -> Iterato
 
 
 @contextlib.contextmanager
-def _cluster(address: str) -> Iterator[Map]:
+def _cluster(address: str, batch_size: int) -> Iterator[Map]:
     distributed = import_extra("distributed", "cluster", "--scheduler")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")
@@ -125,8 +126,10 @@ def _cluster(address: str) -> Iterator[Map]:
         # Submitted rather than scattered, so the scheduler can send it again when a worker dies.
         if sent[0] is not shared:
             sent[:] = shared, client.submit(functools.partial(_identity, shared), pure=False)
-        submitted = (client.submit(functools.partial(_on_worker, task, item), sent[1], pure=False) for item in items)
-        return _in_order(submitted, lambda: max(1, sum(client.nthreads().values())))
+        remaining = iter(items)
+        batches = iter(lambda: list(itertools.islice(remaining, batch_size)), [])
+        submitted = (client.submit(functools.partial(_on_worker, task, b), sent[1], pure=False) for b in batches)
+        return itertools.chain.from_iterable(_in_order(submitted, lambda: max(1, sum(client.nthreads().values()))))
 
     with client:
         if not client.nthreads():
@@ -141,9 +144,9 @@ def _identity(value: Shared) -> Shared:
     return value
 
 
-def _on_worker(task: Callable[[Shared, Item], Result], item: Item, shared: Shared) -> Result:
+def _on_worker(task: Callable[[Shared, Item], Result], items: list[Item], shared: Shared) -> list[Result]:
     _one_blas_thread()
-    return task(shared, item)
+    return list(serial(task, shared, items))
 
 
 @functools.cache

@@ -137,9 +137,9 @@ class Run(logging.Handler):
         for name, *figures in table:
             self.note("  " + " ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
 
-    def workers(self, processes: bool = False) -> parallel.Map:
+    def workers(self, many_short: bool = False) -> parallel.Map:
         jobs = self.options.jobs or machine.default_jobs()
-        return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), processes))
+        return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), many_short))
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[parallel.Progress]:

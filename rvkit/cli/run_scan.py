@@ -94,7 +94,7 @@ def _scan(run: Run, inputs: Inputs, sets: dict[str, list[str]], pending: dict[st
         load = genotypes.loader(columns) if len(columns) else None
         return SetTask(name, load, None if eligible is None else eligible[columns], own)
 
-    results = run.workers(processes=True)(run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending))
+    results = run.workers(many_short=True)(run_set, Scan(inputs.trait, inputs.settings, rows), map(task, pending))
     for (name, (columns, absent)), result in zip(matches.items(), results):
         row = _row(result, variants, columns, inputs.trait.quantitative)
         yield {"set": name, **row, "matched": str(len(columns)), "absent": ",".join(absent)}

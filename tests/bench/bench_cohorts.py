@@ -104,12 +104,12 @@ def main():
     small, exome = cohort(50_000, 10_000), cohort(50_000, 100_000)
     heading("scan: sets of 50 variants x 50,000 samples, from .bed", "cost")
     scan = *inputs(exome), "--sets", exome.with_suffix(".sets")
-    row("200 sets, 2 jobs", command(*inputs(small), "--sets", small.with_suffix(".sets"), "-j", 2))
+    row("200 sets, `-j 2`", command(*inputs(small), "--sets", small.with_suffix(".sets"), "-j", 2))
     for jobs in (2, 1):
-        row(f"2,000 sets, {jobs} jobs", command(*scan, "-j", jobs))
+        row(f"2,000 sets, `-j {jobs}`", command(*scan, "-j", jobs))
     for workers in (2, 1):
-        row(f"2,000 sets, {workers} Dask workers", f"{on_dask(scan, workers).seconds:.2f} s")
-    row("2,000 sets, 5 covariates, 2 jobs", command(*scan, "-j", 2, "--covariates", "c1,c2,c3,c4,c5"))
+        row(f"2,000 sets, Dask workers: {workers}", f"{on_dask(scan, workers).seconds:.2f} s")
+    row("2,000 sets, 5 covariates, `-j 2`", command(*scan, "-j", 2, "--covariates", "c1,c2,c3,c4,c5"))
 
     heading("reading 50,000 samples", "rvkit", "the library alone", "ratio")
     bed, vcf = exome.with_suffix(".bed"), as_vcf(cohort(50_000, 2000))
