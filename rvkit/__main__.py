@@ -1,3 +1,5 @@
+"""`python -m rvkit`."""
+
 from rvkit.cli.main import main
 
 if __name__ == "__main__":

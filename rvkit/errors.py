@@ -1,37 +1,49 @@
-"""The errors that users see, and words for their messages."""
+"""The errors that users see.
 
+A message names a keyword argument in backticks, as in `label` or `scoring='relief'`. The command
+line shows it as the flag of that name.
+"""
+
+import contextlib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterator
 from types import ModuleType
 
 
-class DataError(Exception):
+class DataError(ValueError):
     """The input cannot be analysed (exit status 1)."""
 
 
-class UsageError(Exception):
+class UsageError(ValueError):
     """The options make no sense, alone or together (exit status 2)."""
 
 
-def clip(text: str, most: int = 40) -> str:
-    return text if len(text) <= most else text[: most - 3] + "..."
+@contextlib.contextmanager
+def concerning(name: str) -> Iterator[None]:
+    """Put an input's name before the errors of code that sees only arrays."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
 
 
-def listing(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
-    names = [clip(str(item)) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+@contextlib.contextmanager
+def writing(name: object) -> Iterator[None]:
+    """Name what could not be written, which the system's error for a full disk does not."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise DataError(f"cannot write {name} ({error.strerror}); free space or write elsewhere.") from None
 
 
-def plural(count: float, noun: str) -> str:
-    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
-
-
-def import_extra(module: str, extra: str, flag: str) -> ModuleType:
+def import_extra(module: str, extra: str, wanted_by: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError:
         raise UsageError(
-            f"{flag} needs {module}, from the '{extra}' extra; in your clone of rvkit, run: pip install '.[{extra}]'"
+            f"{wanted_by} needs {module}, from the '{extra}' extra; "
+            f"in your clone of rvkit, run: pip install '.[{extra}]'"
         ) from None

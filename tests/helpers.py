@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 TEST_DATA = ROOT / "test_data"
+CASES = ROOT / "tests/cases"
 SHARED = Path(os.environ.get("RVKIT_SHARED", ROOT.parent / "shared")).resolve()
 RVKIT = shutil.which("rvkit", path=Path(sys.executable).parent)
 
@@ -50,6 +51,12 @@ def write(path, *lines):
     text = "".join((line if isinstance(line, str) else "\t".join(map(str, line))) + "\n" for line in lines)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def edited(source, path, **columns):
+    """A copy with some columns replaced by functions of the row."""
+    table = [row | {name: change(row) for name, change in columns.items()} for row in rows(source)]
+    return write(path, list(table[0]), *(list(row.values()) for row in table))
 
 
 def pair(name):

@@ -1,55 +1,41 @@
-"""Simulation studies of `rare`, through the command's own code. Tests run them small, benchmarks in full."""
-
-import csv
-import tempfile
-from pathlib import Path
+"""Simulation studies of `rare`, through the Python API. Tests run them small, benchmarks in full."""
 
 import numpy as np
-from bed_reader import to_bed
+import pandas as pd
+from scipy.special import expit
 
-from rvkit.cli.main import cli
-from rvkit.files.writer import encode_table
+import rvkit
 from rvkit.simulate import variants
+from rvkit.simulate.parameters import SimulationParameters as Plan
 
-PAPER_UNIVARIATE = ("--min-bin-size", 5)
-PAPER_EPISTATIC = ("--min-bin-size", 3, "--max-bins-per-feature", 35)
-EPISTATIC = variants.Plan(features=15, bin_size=5)
-
-
-def rare(columns, *flags, start_bins=None):
-    """The rows that `rvkit rare` writes for a table, without the cost of starting a process."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "in.tsv").write_bytes(b"".join(encode_table(columns, "\t")))
-        if start_bins:
-            (folder / "bins").write_text("".join(",".join(members) + "\n" for members in start_bins))
-            flags = *flags, "--start-bins", folder / "bins"
-        return call(folder, "-i", folder / "in.tsv", *flags)
+PAPER_UNIVARIATE = {"min_bin_size": 5}
+PAPER_EPISTATIC = {"min_bin_size": 3, "max_bins_per_feature": 35}
+EPISTATIC = Plan(model="epistatic", features=15, bin_size=5)
 
 
-def call(folder, *flags, jobs=1):
-    arguments = "rare", "-q", "-j", jobs, "-o", folder / "out.tsv", *flags
-    cli.main(list(map(str, arguments)), standalone_mode=False)
-    return list(csv.DictReader((folder / "out.tsv").read_text().splitlines(), delimiter="\t"))
+def table(counts, **others):
+    return pd.DataFrame(counts.T, columns=[f"V{i}" for i in range(len(counts))]).assign(**others)
 
 
-def table(counts, cases, **others):
-    return {f"V{i}": feature for i, feature in enumerate(counts)} | others | {"Class": cases}
+def find_bins(genotypes, trait, **options):
+    return rvkit.find_bins(genotypes, trait, jobs=1, **options).bins
 
 
-def recovery(plan, seed, flags=(), expert=False):
+def recovery(plan, seed, options=None, expert=False):
     """(exact, recall, bystanders, significant) for the top bin of one simulation."""
     rng = np.random.default_rng([7, seed])
-    data = (variants.epistatic if plan == EPISTATIC else variants.univariate)(plan, rng)
+    data = getattr(variants, plan.model)(plan, rng)
     planted, others = data.names[: plan.bin_size], data.names[plan.bin_size : plan.features]
-    starts = expert and [
-        [*rng.choice(planted, rng.integers(6, 10), False), *rng.choice(others, rng.integers(4, 8), False)]
-        for _ in range(50)
-    ]
-    bins = rare(dict(zip(data.names, data.counts)) | {"Class": data.cases}, *flags, start_bins=starts)
-    found = set(bins[0]["features"].split(",")) if bins else set()
-    significant = bool(bins) and float(bins[0]["p_value"]) < 0.05
-    return (found == set(planted), len(found & set(planted)) / len(planted), len(found - set(planted)), significant)
+    starts = None
+    if expert:
+        starts = [
+            [*rng.choice(planted, rng.integers(6, 10), False), *rng.choice(others, rng.integers(4, 8), False)]
+            for _ in range(50)
+        ]
+    bins = find_bins(pd.DataFrame(data.counts.T, columns=data.names), data.cases, start_bins=starts, **options or {})
+    found = set(bins.features[0].split(",")) if len(bins) else set()
+    significant = len(bins) > 0 and bins.p_value[0] < 0.05
+    return found == set(planted), len(found & set(planted)) / len(planted), len(found - set(planted)), significant
 
 
 def null_p(kind, scoring, seed):
@@ -61,9 +47,8 @@ def null_p(kind, scoring, seed):
         "1 case in 100": rng.permutation(1000) < 10,
         "common effect": rng.random(1000) < np.array([0.15, 0.4, 0.7])[common],
     }[kind]
-    columns = table(counts, cases, **({"common": common} if kind == "common effect" else {}))
-    bins = rare(columns, "--scoring", scoring, "--iterations", 10, "--seed", seed)
-    return min((float(row["p_value"]) for row in bins), default=1.0)
+    genotypes = table(counts, **({"common": common} if kind == "common effect" else {}))
+    return min(find_bins(genotypes, cases, scoring=scoring, iterations=10, seed=seed).p_value, default=1.0)
 
 
 def sparse_signal_p(seed):
@@ -71,23 +56,45 @@ def sparse_signal_p(seed):
     rng = np.random.default_rng([9, seed])
     counts = variants.rare_counts(rng, 5000, 2000, 0.01)
     odds = 0.28 / 0.72 * 5.0 ** counts[:5].sum(axis=0)
-    bins = rare(table(counts, rng.random(5000) < odds / (1 + odds)))
-    return float(bins[0]["p_value"]) if bins else 1.0
+    return next(iter(find_bins(counts.T, rng.random(5000) < odds / (1 + odds)).p_value), 1.0)
 
 
-def scan(counts, per_set, trait, *flags, covariate=None, jobs=1):
-    """The rows of a scan of variants x samples, in sets of `per_set` neighbours."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        to_bed(folder / "c.bed", counts.T)
-        (folder / "sets").write_text("".join(f"S{i // per_set} sid{i + 1}\n" for i in range(len(counts))))
-        columns = {"IID": [f"iid{i + 1}" for i in range(len(trait))], "Class": trait}
-        if covariate is not None:
-            columns["population"], flags = covariate, (*flags, "--covariates", "population")
-        (folder / "p").write_bytes(b"".join(encode_table(columns, "\t")))
-        return call(
-            folder, "-i", folder / "c.bed", "--phenotypes", folder / "p", "--sets", folder / "sets", *flags, jobs=jobs
-        )
+def top_bin_with_common(kind, linked, seed, reversal=0.0, n=4000):
+    """The top bin where 8 of 30 features, of unequal effects, and a common variant act beside a covariate.
+
+    Linked rare alleles lie on the common allele's haplotype. With `reversal`, the bin's effect is instead
+    that many log-odds or half SDs per copy of the common allele beyond one.
+    """
+    rng = np.random.default_rng([12, seed])
+    haplotypes = rng.random((2, n)) < 0.35
+    rates = rng.uniform(0.001, 0.012, (30, 1, 1)) * np.ones((2, n))
+    if linked:
+        rates[::2] *= haplotypes / 0.35
+    counts, common = (rng.random(rates.shape) < rates).sum(axis=1), haplotypes.sum(axis=0)
+    age, burden = rng.normal(size=n), rng.uniform(0.8, 2.2, 8) @ counts[:8]
+    liability = 0.7 * common + 0.5 * age + (reversal * (common - 1) * burden if reversal else burden)
+    trait, options = rng.random(n) < expit(liability - 1.5), {"covariates": age}
+    if kind == "quantitative":
+        trait, options = liability / 2 + rng.standard_t(5, n), options | {"quantitative": True}
+    bins = find_bins(table(counts, common=common), trait, top=1, permutations=0, **({} if kind == "plain" else options))
+    return bins.iloc[0] if len(bins) else None
+
+
+def scan(counts, per_set, trait, **options):
+    """The table of a scan of variants x samples, in sets of `per_set` neighbours."""
+    sets = {f"S{i}": range(i * per_set, (i + 1) * per_set) for i in range(len(counts) // per_set)}
+    return rvkit.scan_sets(counts.T, trait, sets, jobs=1, **options).sets
+
+
+def missing_batch(kind, n_variants, seed, n=4000):
+    """Null variants x samples and a trait. A batch with far more of the trait lacks most calls of half of them."""
+    rng = np.random.default_rng([13, seed])
+    batch = rng.random(n) < 0.3
+    counts = (rng.random((n_variants, n)) < rng.uniform(0.005, 0.04, (n_variants, 1))).astype(np.int8)
+    counts[::2][batch & (rng.random((len(counts[::2]), n)) < 0.8)] = -1
+    trait = 1.5 * batch + rng.normal(size=n) if kind == "quantitative" else rng.random(n) < np.where(batch, 0.8, 0.2)
+    options = {"quantitative": kind == "quantitative", "covariates": rng.normal(size=n) if kind == "adjusted" else None}
+    return counts, trait, options | {"max_missing": 1}
 
 
 def confounded_p(kind, n_sets, seed, n=2000, per_set=20):
@@ -101,11 +108,7 @@ def confounded_p(kind, n_sets, seed, n=2000, per_set=20):
         "unequal variances": second + rng.normal(size=n) * np.where(second, 3, 1),
         "skewed": second + rng.exponential(size=n) * np.where(second, 3, 1),
     }[kind]
-    flags = ["--quantitative"] * (kind != "binary")
-    return [
-        float(row["p_value"])
-        for row in scan(counts, per_set, trait, "--permutations", 40_000, *flags, covariate=second)
-    ]
+    return scan(counts, per_set, trait, quantitative=kind != "binary", covariates=second * 1).p_value.tolist()
 
 
 def power_p(share, ratio, mixed, seed, n=5000):
@@ -116,5 +119,5 @@ def power_p(share, ratio, mixed, seed, n=5000):
         row[rng.choice(n, carriers, replace=False)] = 1
     effects = np.log(ratio) * (np.arange(50) < 50 * share) * (rng.choice([-1, 1], 50) if mixed else 1)
     odds = 0.3 / 0.7 * np.exp(effects @ counts)
-    (row,) = scan(counts, 50, rng.random(n) < odds / (1 + odds), "--permutations", 200_000)
-    return float(row["p_burden"]), float(row["p_value"])
+    row = scan(counts, 50, rng.random(n) < odds / (1 + odds)).iloc[0]
+    return row.p_burden, row.p_value

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -28,6 +29,13 @@ def run(script, folder):
 def test_the_pages_commands(page, tmp_path):
     # The README's set-up steps have made the environment that this test runs in.
     run(re.sub(r"python3 -m venv .* && \.venv/bin/", "", "".join(blocks(page))), tmp_path)
+
+
+def test_the_python_examples(tmp_path):
+    (tmp_path / "examples.py").write_text(
+        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
+    )
+    run(f"{sys.executable} examples.py", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from rvkit.cli.covira import covira
 from rvkit.cli.rare import rare
 from rvkit.cli.rfa import predict, rfa, rfa_fast
 from rvkit.cli.simulate import simulate
+from rvkit.cli.words import printable
 from rvkit.errors import DataError, UsageError
 
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -53,6 +54,7 @@ def _stop_again(swallowed: Any) -> None:
 
 
 def main() -> NoReturn:
+    """Run the command that the arguments name, and exit."""
     os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))  # --jobs supplies the threads
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # the others reserve gigabytes of ulimit -v
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -90,8 +92,6 @@ def _run() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from rvkit.cli.run import printable
-
     if _signals:
         raise Stopped
     click.echo(f"Error: {printable(message)}", err=True)

@@ -1,199 +1,135 @@
-"""What every command does around its work: check and write outputs, show progress, summarise."""
+"""What every command does around its one call of the library: check the outputs, and write the result."""
 
 import contextlib
-import json
-import logging
 import math
 import os
-import re
 import shlex
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-from rich.console import Console
 
-from rvkit import __version__, machine, parallel
-from rvkit.cli.options import INPUT
-from rvkit.errors import UsageError, clip
-from rvkit.files.outputs import Chunks, Outputs
+from rvkit import __version__
+from rvkit.cli import options
+from rvkit.cli.terminal import Terminal
+from rvkit.cli.words import with_flags
+from rvkit.errors import UsageError
+from rvkit.files.details import DetailsFolder
+from rvkit.files.outputs import Outputs, require_page_name, table_separator
+from rvkit.results import Result, Summary
+from rvkit.runtime.parallel import Progress
 
-if TYPE_CHECKING:
-    from rvkit.files.writer import Columns
-    from rvkit.report.page import Plot
-
-Options = SimpleNamespace  # a command's parameters, by name
+OWN_OPTIONS = ("output", "details", "report", "quiet")  # of the command line; the library takes the others
 
 
-class Run(logging.Handler):
-    """One run of a command. It also collects what the readers log, for the summary."""
+def keywords() -> dict[str, Any]:
+    """The typed options that go to the library."""
+    return {name: value for name, value in options.typed().items() if name not in OWN_OPTIONS}
 
-    def __init__(self, options: Options, details: Iterable[str] = (), more_inputs: Iterable[str] = ()) -> None:
-        """`details` names the files that this command may write under `-d`."""
-        super().__init__()
-        self.options = options
-        self.notes: list[str] = []
-        self.finding = ""
-        self.results: dict[str, Any] = {}
-        self.summary_name = "summary.json"
-        self.command = shlex.join(["rvkit", *sys.argv[1:]])
-        parameters = click.get_current_context().command.params
-        self._inputs = {
-            str(p.name): path for p in parameters if p.type is INPUT and (path := vars(options)[str(p.name)])
-        }
-        if list(self._inputs.values()).count("-") > 1:
-            raise UsageError("only one input can come from standard input; use <(...) for the others.")
-        self._files = Outputs([*self._inputs.values(), *more_inputs])
-        self._details = list(details)
-        self._made_folder = False
-        self._console = Console(stderr=True, quiet=options.quiet, markup=False, highlight=False, emoji=False)
-        self._ending = contextlib.ExitStack()
 
-    def __enter__(self) -> "Run":
-        logger = logging.getLogger("rvkit")
-        logger.setLevel(logging.INFO)
-        logger.addHandler(self)
-        logger.propagate = False  # some libraries give the root logger a handler
-        with contextlib.ExitStack() as on_failure:
-            on_failure.callback(self._clean_up)
-            self._check_outputs()
-            on_failure.pop_all()
-        return self
+def run(
+    call: Callable[[Progress], Result],
+    details: Iterable[str] = (),
+    more_inputs: Iterable[str] = (),
+    summary_name: str | None = None,
+    encoder: str = "encode",
+) -> None:
+    """Call the library and write what it returns.
 
-    def __exit__(self, kind: type[BaseException] | None, *error: Any) -> None:
+    `details` names the files that the command always writes under -d, so that a clash shows before the work.
+    `encoder` is the method of the result that gives the main table.
+    """
+    context = click.get_current_context()
+    values, command = context.params, shlex.join(["rvkit", *sys.argv[1:]])
+    inputs = {str(p.name): values[str(p.name)] for p in context.command.params if p.type is options.INPUT}
+    paths = [path for path in inputs.values() if path]
+    if paths.count("-") > 1:
+        raise UsageError("only one input can come from standard input; use <(...) for the others.")
+    output, report, terminal = values["output"], values.get("report"), Terminal(values["quiet"])
+    named_outputs, separator = [output, *filter(None, [report])], table_separator(output)
+    if report:
+        require_page_name(report)
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(terminal.listening())
+        if values["details"]:
+            stack.enter_context(_made_folder(values["details"], is_shared=summary_name is not None))
+        files = stack.enter_context(contextlib.closing(Outputs([*paths, *more_inputs])))
+        folder = DetailsFolder(values["details"], files, command, summary_name) if values["details"] else None
+        _check(files, [*named_outputs, *(map(folder.path, [folder.summary_name, *details]) if folder else ())])
+
+        with terminal.progress() as progress:
+            result = call(progress)
         try:
-            self._ending.__exit__(kind, *error)
-            if kind is None:
-                self._finish()
-        finally:
-            self._clean_up()
-
-    def _check_outputs(self) -> None:
-        if (folder := self.options.details) and not os.path.isdir(folder):
-            try:
-                os.makedirs(folder, exist_ok=True)
-            except OSError as error:
-                raise UsageError(f"cannot make {folder} ({error.strerror}); choose another folder.") from None
-            self._made_folder = True
-        paths = [self.options.output, *filter(None, [getattr(self.options, "report", None)])]
-        if folder:
-            paths += [self.detail_path(name) for name in [self.summary_name, *self._details]]
-        for index, path in enumerate(paths):
-            if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
-                raise UsageError(f"two outputs would both be written to {path}; rename one.")
-            self._files.check(path)
-
-    def _clean_up(self) -> None:
-        logging.getLogger("rvkit").removeHandler(self)
-        self._files.discard()
-        if self._made_folder and not getattr(self.options, "shard", None):  # other shards may need it
-            with contextlib.suppress(OSError):
-                os.rmdir(self.options.details)  # succeeds only while it is empty
-
-    def _finish(self) -> None:
-        if self.options.details:
-            settings = {
-                name.rstrip("_"): value for name, value in vars(self.options).items() if name not in self._inputs
-            }
-            summary = {
-                "version": __version__,
-                "command": self.command,
-                "seed": self.options.seed,
-                "inputs": self._inputs,
-                "settings": settings,
-                "finding": self.finding,
-                **self.results,
-                "notes": self.notes,
-            }
-            self.detail_text(self.summary_name, json.dumps(_plain(summary), indent=2) + "\n")
-        self._files.publish()
-        for note in self.notes:
-            self._say(note)
-        self._say(self.finding, "bold")
-
-    def _say(self, text: str, style: str | None = None) -> None:
-        if text:
-            width = self._console.width if sys.stderr.isatty() else 80
-            lines = textwrap.fill(printable(text), width, break_long_words=False, break_on_hyphens=False)
-            self._console.print(lines, style=style, soft_wrap=True)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:  # explains a wait, so it cannot be held for the summary
-            self._say(record.getMessage())
-        else:
-            self.note(record.getMessage())
-
-    def note(self, sentence: str) -> None:
-        self.notes.append(sentence)
-
-    def note_table(self, header: list[str], rows: list[list[str]]) -> None:
-        """A few aligned rows: a name, then figures."""
-        table = [[clip(row[0], 17), *(cell.replace("nan", "NA") for cell in row[1:])] for row in [header, *rows]]
-        widths = [max(map(len, column)) for column in zip(*table)]
-        for name, *figures in table:
-            self.note("  " + " ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
-
-    def workers(self, many_short: bool = False) -> parallel.Map:
-        jobs = self.options.jobs or machine.default_jobs()
-        return self._ending.enter_context(parallel.workers(jobs, getattr(self.options, "scheduler", None), many_short))
-
-    @contextlib.contextmanager
-    def progress(self) -> Iterator[parallel.Progress]:
-        """Draws a bar, on a terminal only."""
-        if self.options.quiet or not sys.stderr.isatty():
-            yield lambda stage, done, total: None
-            return
-        from rich.progress import Progress
-
-        with Progress(console=self._console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task("Reading", total=None)
-            yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
-
-    def main_bytes(self, encode: Callable[[str], Chunks]) -> None:
-        """Write the main output, given a function from the separator to its bytes."""
-        from rvkit.files.writer import separator_for
-
-        try:
-            self._files.write(self.options.output, encode(separator_for(self.options.output)))
+            files.write(output, getattr(result, encoder)(separator))
         except BrokenPipeError:  # the reader has seen enough; the other files are still wanted
-            self._console.quiet = True
+            terminal.quiet = True
+        summary = _in_flags(result.summary, context.command) if folder or report or not terminal.quiet else Summary()
+        typed = {name: values[name] for name in (*options.typed(), *OWN_OPTIONS) if name in values}
+        settings = {name: value for name, value in (typed | result.settings()).items() if name not in inputs}
+        if report:
+            from rvkit.report.page import render_page
 
-    def main_table(self, columns: "Columns", header: bool = True) -> None:
-        from rvkit.files.writer import encode_table
+            page, figures = render_page(result.title, summary, result.plots(), command, settings["seed"])
+            files.write(report, [page.encode(errors="replace")])
+        if folder:
+            for name, content in result.details():
+                folder.write(name, [content.encode()] if isinstance(content, str) else content.encode())
+            for name, svg in figures.items() if report and not summary_name else ():
+                folder.write(f"{name}.svg", [svg.encode()])
+            folder.write_summary(_record(command, inputs, settings, summary))
+        files.publish()
+        if folder:
+            folder.remove_stale(named_outputs)
 
-        self.main_bytes(lambda separator: encode_table(columns, separator, header))
-
-    def detail_path(self, name: str) -> str:
-        return str(Path(self.options.details, name))
-
-    def detail_bytes(self, name: str, chunks: Chunks) -> None:
-        if self.options.details:
-            self._files.write(self.detail_path(name), chunks)
-
-    def detail_text(self, name: str, text: str) -> None:
-        self.detail_bytes(name, [text.encode()])
-
-    def detail_table(self, name: str, columns: "Columns") -> None:
-        from rvkit.files.writer import encode_table
-
-        self.detail_bytes(name, encode_table(columns, "\t"))
-
-    def report(self, title: str, plots: "Iterable[Plot]") -> None:
-        from rvkit.report.page import render_page
-
-        page, figures = render_page(title, self.finding, self.notes, plots, self.command, self.options.seed)
-        self._files.write(self.options.report, [page.encode(errors="replace")])
-        for name, svg in figures.items():
-            self.detail_text(f"{name}.svg", svg)
+    for note in summary.notes:
+        terminal.say(note)
+    terminal.say(summary.finding, "bold")
 
 
-def printable(text: str) -> str:
-    """Names from users' files must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
+@contextlib.contextmanager
+def _made_folder(path: str, is_shared: bool) -> Iterator[None]:
+    """A new folder is removed again if nothing came of the run, unless other shards may need it."""
+    is_new = not os.path.isdir(path)
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make {path} ({error.strerror}); choose another folder.") from None
+    try:
+        yield
+    finally:
+        if is_new and not is_shared:
+            with contextlib.suppress(OSError):
+                os.rmdir(path)  # succeeds only while it is empty
+
+
+def _check(files: Outputs, paths: list[str]) -> None:
+    for index, path in enumerate(paths):
+        if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
+            raise UsageError(f"two outputs would both be written to {path}; rename one.")
+        files.check(path)
+
+
+def _in_flags(summary: Summary, command: click.Command) -> Summary:
+    notes = [with_flags(note, command) for note in summary.notes]
+    return Summary(with_flags(summary.finding, command), notes, summary.figures)
+
+
+def _record(command: str, inputs: dict[str, Any], settings: dict[str, Any], summary: Summary) -> dict[str, Any]:
+    """The content of summary.json."""
+    return _plain(
+        {
+            "version": __version__,
+            "command": command,
+            "seed": settings["seed"],
+            "inputs": {name: path for name, path in inputs.items() if path},
+            "settings": {name.rstrip("_"): value for name, value in settings.items()},
+            "finding": summary.finding,
+            **summary.figures,
+            "notes": summary.notes,
+        }
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -1,79 +1,62 @@
-"""`rvkit simulate`: its options."""
+"""`rvkit simulate`."""
 
-from types import SimpleNamespace
+import functools
 from typing import Any
 
 import click
-from click import option
 
 from rvkit.cli import options
-from rvkit.cli.options import COUNT, POSITIVE, SHARE, Command, ListOf, Number, choice, group
+from rvkit.cli.options import Command, ListOf, Number, group
+from rvkit.simulate.parameters import SimulationParameters
 
-BINS = ("features", "bin_size", "maf_cutoff", "cutoff", "noise")
-OWN_OPTIONS = {
-    "univariate": BINS,
-    "epistatic": (*BINS, "genotype_frequencies", "disease_genotypes", "summary"),
-    "landscape": ("sites", "states", "order", "density", "link", "noise"),
-    "votes": ("predictors", "prevalence", "missing", "header"),
-}
+parameter = functools.partial(options.parameter, SimulationParameters)
 
 
 @click.command(cls=Command, epilog="rvkit simulate --noise 0.05 --seed 1 -o cohort.tsv")
 @group(
     "Every model",
-    option("--model", type=choice(*OWN_OPTIONS), default="univariate", help="What to simulate."),
-    option("--instances", type=POSITIVE, default=1000, metavar="N", help="Samples, genotypes or items."),
-    option(
-        "--noise",
-        type=Number(0),
-        default=0.0,
-        help="Chance that a class flips; for landscape, the SD of measurement error.",
-    ),
+    parameter("--model", "What to simulate."),
+    parameter("--instances", "Samples, genotypes or items."),
+    parameter("--noise", "Chance that a class flips; for landscape, the SD of measurement error."),
 )
 @group(
     "univariate and epistatic (for rare)",
-    option("--features", type=POSITIVE, default=50, metavar="N", help="Rare features."),
-    option("--bin-size", type=POSITIVE, default=10, metavar="N", help="Features in the planted bin."),
-    option("--maf-cutoff", type=Number(0, 0.5, min_open=True), default=0.05, help="Every MAF is below it."),
-    option("--cutoff", type=choice("mean", "median"), default="mean", help="Where bin values are divided."),
+    parameter("--features", "Rare features."),
+    parameter("--bin-size", "Features in the planted bin."),
+    parameter("--maf-cutoff", "Every MAF is below it."),
+    parameter("--cutoff", "Where bin values are divided."),
 )
 @group(
     "epistatic",
-    option("--genotype-frequencies", type=ListOf(SHARE), default="0.25,0.5,0.25", help="Of BB, Bb and bb."),
-    option(
-        "--disease-genotypes",
-        type=ListOf(),
-        default="AABB,aaBB,AaBb,AAbb,aabb",
-        help="The two-locus genotypes of cases.",
-    ),
-    option("--summary", is_flag=True, help="Print each genotype's frequency and penetrance."),
+    parameter("--genotype-frequencies", "Of BB, Bb and bb.", type=ListOf(Number(0, 1))),
+    parameter("--disease-genotypes", "The two-locus genotypes of cases.", type=ListOf()),
+    parameter("--summary", "Print each genotype's frequency and penetrance."),
 )
 @group(
     "landscape (for rfa)",
-    option("--sites", type=POSITIVE, default=5, metavar="N", help="Sites in a genotype."),
-    option("--states", type=click.IntRange(2, 20), default=4, metavar="N", help="States at each site."),
-    option("--order", type=POSITIVE, default=2, metavar="N", help="Highest order of planted effects."),
-    option("--density", type=SHARE, default=0.3, help="Share of site-combinations that interact."),
-    option("--link", type=choice("sigmoid", "none"), default="sigmoid", help="From score to phenotype."),
+    parameter("--sites", "Sites in a genotype."),
+    parameter("--states", "States at each site."),
+    parameter("--order", "Highest order of planted effects."),
+    parameter("--density", "Share of site-combinations that interact."),
+    parameter("--link", "From score to phenotype."),
 )
 @group(
     "votes (for covira)",
-    option("--predictors", type=POSITIVE, default=5, metavar="N", help="Voters."),
-    option("--prevalence", type=SHARE, default=0.3, help="Share of items that are truly positive."),
-    option("--missing", type=SHARE, default=0.0, help="Share of votes left out."),
-    option("--header", is_flag=True, help="Name the predictors in a header row."),
+    parameter("--predictors", "Voters."),
+    parameter("--prevalence", "Share of items that are truly positive."),
+    parameter("--missing", "Share of votes left out."),
+    parameter("--header", "Name the predictors in a header row."),
 )
 @group("Output", options.output, options.details)
 @group(
     "Running",
-    option("--seed", type=COUNT, metavar="N", show_default="drawn and reported", help="Repeats a simulation."),
+    parameter("--seed", "Repeats a simulation.", default=None, show_default="drawn and reported"),
     options.jobs,
     options.quiet,
 )
-def simulate(**values: Any) -> None:
+def simulate(**_: Any) -> None:
     """Write data with a planted truth; -d keeps the truth."""
-    from rvkit.cli.run_simulate import run_simulate
+    from rvkit import simulate_data
+    from rvkit.cli.run import keywords, run
 
-    foreign = {name for names in OWN_OPTIONS.values() for name in names} - set(OWN_OPTIONS[values["model"]])
-    options.refuse(f"does not apply to --model {values['model']}", *foreign)
-    run_simulate(SimpleNamespace(**{name: value for name, value in values.items() if name not in foreign}))
+    run(lambda _: simulate_data(**keywords()))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rvkit.covira.votes import Matrix, Votes
+from rvkit.data.votes import Matrix, Votes
 
 COPY_KAPPA = 0.9  # agreement beyond chance at which two predictors count as near copies
 COPY_LEAST_ITEMS = 30
@@ -22,11 +22,14 @@ class Pairs:
 
     @property
     def near_copies(self) -> np.ndarray:
+        """Which pairs agree so far beyond chance that they count as one voter twice."""
         return (self.kappa >= COPY_KAPPA) & (self.shared >= COPY_LEAST_ITEMS)
 
 
 @dataclass(frozen=True)
 class Accuracy:
+    """Shares of right votes and calls, among the items with a truth."""
+
     items: int
     predictors: np.ndarray
     majority: float
@@ -40,6 +43,8 @@ def coverage(votes: Votes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pairs(votes: Votes) -> Pairs:
+    """From each pair's table of yes and no: Cohen's kappa = 2 (yy nn - yn ny) / (y. .n + .y n.)."""
+
     def together(left: Matrix, right: Matrix) -> Matrix:
         product = (left * votes.counts[:, None]).T @ right
         return product if isinstance(product, np.ndarray) else product.tocsr()

@@ -6,14 +6,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from rvkit.covira.votes import Votes
+from rvkit.data.votes import Votes
 from rvkit.errors import DataError
 
 TIE = 1e-9  # so that rounding in a weights file cannot decide a call
 DIGITS = 12  # of a weights file; fitted weights are rounded alike, so both give the same scores
 SMOOTHING = 0.1  # votes added to each cell of a predictor's confusion table
 EM_TOLERANCE = 1e-10
+EM_SETTLED = 1e-6  # a last change of a posterior below this still counts as converged
 EM_MOST_ROUNDS = 2000
+RATE_DIGITS = 9  # of a stored sensitivity or specificity
+TOTAL_DECIMALS = 10  # to which the sum of stored weights is exact
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,10 @@ class Agreement:
 
     @classmethod
     def fit(cls, votes: Votes) -> "Agreement":
-        """The published iteration reaches its fixed point in one step, so that step is all there is."""
+        """weight_j is proportional to (other votes that agree with one of j's) / (other votes on j's items).
+
+        The published iteration (Kremer et al., CoVIRA) reaches this fixed point in its first step.
+        """
         if votes.n_predictors < 2:
             raise DataError("one predictor has nobody to agree with; give at least two.")
         yes, no = votes.tally()
@@ -37,11 +43,17 @@ class Agreement:
         return cls(significant(rate / math.fsum(rate)))
 
     def scores(self, votes: Votes) -> np.ndarray:
-        """For each pattern. Those who voted share the weight of those who did not."""
+        """For each pattern: (weight of the yes votes) / (weight of all who voted)."""
         yes = votes.yes @ self.weight
         voted = yes + votes.no @ self.weight
-        share = np.divide(round(math.fsum(self.weight), 10), voted, out=np.full(len(yes), np.nan), where=voted > 0)
+        share = np.divide(
+            round(math.fsum(self.weight), TOTAL_DECIMALS), voted, out=np.full(len(yes), np.nan), where=voted > 0
+        )
         return yes * np.where(sum(votes.tally()) == votes.n_predictors, 1, share)
+
+    def stored_columns(self) -> dict[str, np.ndarray]:
+        """What a weights table has for each predictor."""
+        return {"weight": self.weight}
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,11 @@ class DawidSkene:
 
     @classmethod
     def fit(cls, votes: Votes) -> "DawidSkene":
+        """EM from the majority vote (Dawid and Skene 1979, Applied Statistics 28, 20-28).
+
+        With q_i the posterior that item i is positive, sensitivity_j = (sum of q over j's yes votes) /
+        (sum of q over all its votes), and specificity_j is the same for its no votes and 1 - q.
+        """
         if votes.n_predictors < 3:
             raise DataError("Dawid-Skene cannot tell who errs among fewer than three predictors; add one.")
         yes, no = votes.tally()
@@ -73,8 +90,8 @@ class DawidSkene:
             previous, posterior = posterior, model._posterior(votes)
             if (change := np.abs(posterior - previous).max()) < EM_TOLERANCE:
                 break
-        rates = significant(np.array([model.sensitivity, model.specificity]), 9)
-        return cls(rates[0], rates[1], round(model.class_share, DIGITS), bool(change < 1e-6))
+        rates = significant(np.array([model.sensitivity, model.specificity]), RATE_DIGITS)
+        return cls(rates[0], rates[1], round(model.class_share, DIGITS), bool(change < EM_SETTLED))
 
     @property
     def weight(self) -> np.ndarray:
@@ -82,9 +99,16 @@ class DawidSkene:
         return np.log(self.sensitivity / (1 - self.sensitivity) * self.specificity / (1 - self.specificity))
 
     def scores(self, votes: Votes) -> np.ndarray:
+        """For each pattern: the posterior probability of yes, or NaN without a vote."""
         return np.where(sum(votes.tally()) > 0, self._posterior(votes), np.nan)
 
+    def stored_columns(self) -> dict[str, np.ndarray]:
+        """What a weights table has for each predictor."""
+        class_share = np.full(len(self.sensitivity), self.class_share)
+        return {"sensitivity": self.sensitivity, "specificity": self.specificity, "class_share": class_share}
+
     def _posterior(self, votes: Votes) -> np.ndarray:
+        """logit q = logit share + sum over yes of log(sens / (1 - spec)) + sum over no of log((1 - sens) / spec)."""
         odds = votes.yes @ np.log(self.sensitivity / (1 - self.specificity))
         odds += votes.no @ np.log((1 - self.sensitivity) / self.specificity)
         odds += math.log(self.class_share / (1 - self.class_share))
@@ -92,6 +116,7 @@ class DawidSkene:
 
 
 Model = Agreement | DawidSkene
+METHODS: dict[str, type[Model]] = {Agreement.name: Agreement, DawidSkene.name: DawidSkene}
 
 
 def calls(scores: np.ndarray, threshold: float) -> np.ndarray:
@@ -100,6 +125,7 @@ def calls(scores: np.ndarray, threshold: float) -> np.ndarray:
 
 
 def significant(values: np.ndarray, digits: int = DIGITS) -> np.ndarray:
+    """The values as a file with this many significant digits would give them back."""
     return np.array([float(f"{value:.{digits}g}") for value in values.ravel().tolist()]).reshape(values.shape)
 
 

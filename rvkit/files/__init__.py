@@ -1,1 +1,1 @@
-"""Text to arrays and back. Readers tell the user what they assumed through `logging`."""
+"""Files and DataFrames to arrays, and back. Readers say what they chose through `notes`."""

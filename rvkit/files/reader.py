@@ -1,32 +1,41 @@
 """The one table reader: any usual separator, quotes, blank rows, comments and titles."""
 
 import itertools
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rvkit.errors import DataError, clip, plural
-from rvkit.files import arrow, spelling
+from rvkit.data import arrow
+from rvkit.errors import DataError
+from rvkit.files import spelling
+from rvkit.files.frames import Input, as_path, table_from_frame
+from rvkit.files.header import Test, find_header
 from rvkit.files.layout import ALIGNED, Layout, find_layout, split
 from rvkit.files.table import Table
 from rvkit.files.text import display_name, read_blocks
+from rvkit.notes import note
+from rvkit.wording import clip, plural
 
 MOST_COLUMNS = 1_000_000
 SAMPLE_LINES = 60
 SAMPLE_CHARACTERS = 400_000
-log = logging.getLogger(__name__)
 
 
-def read_table(path: str, separator: str | None = None, one_column: bool = False) -> Table:
-    """The whole table. Its first row is still a row: see `Table.with_header`."""
-    return concatenate(scan_table(path, separator, one_column))
+def read_table(source: Input, separator: str | None = None, name: str = "the table") -> Table:
+    """The whole table. A file's first row is still a row: see `find_header`. `name` is for data in memory."""
+    return concatenate(scan_table(source, separator, name))
+
+
+def parse_table(text: str, name: str, one_column: bool = False) -> Table:
+    """The table that this text holds."""
+    return concatenate(parse_blocks([text], name, one_column=one_column))
 
 
 def concatenate(tables: Iterable[Table]) -> Table:
+    """Blocks of rows as one table."""
     parts = list(tables)
     if len(parts) == 1:
         return parts[0]
@@ -34,14 +43,17 @@ def concatenate(tables: Iterable[Table]) -> Table:
     return replace(parts[0], cells=cells, lines=np.concatenate([part.lines for part in parts]))
 
 
-def scan_table(path: str, separator: str | None = None, one_column: bool = False) -> Iterator[Table]:
-    """The table in blocks of rows. With `one_column`, a comma between digits is a decimal comma."""
-    return parse_blocks(read_blocks(path), display_name(path), separator, one_column)
+def scan_table(source: Input, separator: str | None = None, name: str = "the table") -> Iterator[Table]:
+    """The table in blocks of rows."""
+    if (path := as_path(source)) is None:
+        return iter([table_from_frame(source, name)])
+    return parse_blocks(read_blocks(path), display_name(path), separator)
 
 
 def parse_blocks(
     blocks: Iterable[str], name: str, separator: str | None = None, one_column: bool = False
 ) -> Iterator[Table]:
+    """Blocks of lines as blocks of rows. With `one_column`, a comma between digits is a decimal comma."""
     layout, seen = None, 0
     for block in blocks:
         lines = pc.split_pattern(arrow.texts([block.removesuffix("\n")]), "\n").flatten()
@@ -62,15 +74,18 @@ def parse_blocks(
         raise DataError(f"{name} is empty; check the step that made it.")
 
 
-def scan_with_header(blocks: Iterator[Table]) -> Iterator[Table]:
-    """Each block with the column names from the first block's first row."""
+def with_found_header(
+    blocks: Iterator[Table], is_name: Test, value_test: Callable[[Table], Test]
+) -> tuple[Table, Iterator[Table]]:
+    """The first block, to choose columns from; and all blocks, each with the header if there is one.
+
+    `value_test` makes the `is_value` of `find_header` from the first block.
+    """
     first = next(blocks)
     if len(first) == 1:
         first = concatenate([first, *itertools.islice(blocks, 1)])
-    first = first.with_header()
-    yield first
-    for block in blocks:
-        yield replace(block, header=first.header)
+    first = find_header(first, is_name, value_test(first))
+    return first, itertools.chain([first], (replace(block, header=first.header) for block in blocks))
 
 
 def _sample_layout(name: str, lines: arrow.Texts, size: int, separator: str | None, one: bool) -> Layout:
@@ -81,12 +96,13 @@ def _sample_layout(name: str, lines: arrow.Texts, size: int, separator: str | No
         raise DataError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns; split it.")
     spread = np.unique(np.linspace(0, len(lines) - 1, count).astype(np.int64))
     layout = find_layout(head, arrow.take(lines, spread[spread >= len(head)]).to_pylist(), separator, one)
-    if layout.start:
-        log.info(f"Skipped {plural(layout.start, 'line')} above the table in {name}: '{clip(head[0])}'.")
+    if layout.start > bool(layout.comment):
+        note(f"Skipped {plural(layout.start, 'line')} above the table in {name}: '{clip(head[0])}'.")
     return layout
 
 
 def _parse(name: str, lines: arrow.Texts, numbers: np.ndarray, layout: Layout) -> Table:
+    """Surplus cells that are empty are dropped, and so are comments of another length."""
     cells, lengths = _cells(lines, layout.separator)
     width = layout.width
     if (lengths != width).any():
@@ -100,10 +116,10 @@ def _parse(name: str, lines: arrow.Texts, numbers: np.ndarray, layout: Layout) -
             bad = (wrong & ~comment).argmax()
             raise DataError(
                 f"{name}, line {numbers[bad]} has {plural(lengths[bad], 'cell')} where the table has "
-                f"{width:,}; correct the row, or name the separator with --separator."
+                f"{width:,}; correct the row, or check the separator."
             )
         cells, numbers = cells.filter(arrow.from_numpy(~surplus & ~wrong[row])), numbers[~wrong]
-    return Table(name, cells, width, numbers, layout.separator)
+    return Table(name, cells, width, numbers, layout.separator, comment=layout.comment)
 
 
 def _cells(lines: arrow.Texts, separator: str) -> tuple[arrow.Texts, np.ndarray]:

@@ -12,10 +12,12 @@ _number = re.compile(NUMBER, re.ASCII)
 
 
 def is_missing(text: str) -> bool:
+    """Whether the text stands for no value."""
     return text.lower() in MISSING
 
 
 def is_number(text: str) -> bool:
+    """Whether the text is a number, with a decimal point or comma."""
     return _number.fullmatch(text) is not None
 
 

@@ -9,25 +9,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rvkit.errors import DataError, clip, listing
-from rvkit.files import arrow, spelling
+from rvkit.data import arrow
+from rvkit.errors import DataError
+from rvkit.files import spelling
+from rvkit.wording import clip, listing
 
 ROW_NAME_HEADERS = ("", "Unnamed: 0")
 
 
 @dataclass(frozen=True)
 class Table:
+    """Text cells, with what is needed to point at one in a message."""
+
     name: str
     cells: arrow.Texts  # row after row
     width: int
     lines: np.ndarray  # each row's line in the file
     separator: str
     header: tuple[str, ...] = ()
+    comment: tuple[str, ...] = ()  # a `#` line just above the first row, which may be the header
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def row(self, index: int) -> list[str]:
+        """One row's cells."""
         return self.cells.slice(index * self.width, self.width).to_pylist()
 
     def with_header(self) -> "Table":
@@ -35,9 +41,10 @@ class Table:
         if len(self) == 1:
             raise DataError(f"{self.name} has a header but no rows; check the step that made it.")
         header = tuple(self.row(0))
-        return replace(self, cells=self.cells.slice(self.width), lines=self.lines[1:], header=header)
+        return replace(self, cells=self.cells.slice(self.width), lines=self.lines[1:], header=header, comment=())
 
     def select(self, rows: np.ndarray | None = None, columns: Sequence[int] | None = None) -> "Table":
+        """These rows of these columns; by default, all."""
         rows = np.arange(len(self)) if rows is None else rows
         kept = np.arange(self.width) if columns is None else np.asarray(columns, np.int64)
         return replace(
@@ -54,33 +61,35 @@ class Table:
         return bool(self.header) and self.width > 1 and self.header[0] in ROW_NAME_HEADERS
 
     def without_row_names(self) -> "Table":
+        """The table without that column, if it has one."""
         return self.select(columns=range(1, self.width)) if self.has_row_names else self
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return [spelling.name_key(name) for name in self.header]
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.header):
+            columns.setdefault(spelling.name_key(name), []).append(column)
+        return columns
 
-    def find(self, *names: str) -> int | None:
-        """The column that has the first of these names, in any letter case."""
-        for name in names:
-            found = [column for column, other in enumerate(self.header) if other == name]
-            key = spelling.name_key(name)
-            found = found or [column for column, other in enumerate(self._keys) if other == key]
-            if len(found) > 1:
-                raise DataError(f"{self.name} has {len(found)} columns named '{name}'; rename all but one.")
-            if found:
-                return found[0]
-        return None
+    def find(self, name: str) -> int | None:
+        """The column of this name, in any letter case."""
+        alike = self._columns_by_key.get(spelling.name_key(name), [])
+        found = [column for column in alike if self.header[column] == name] or alike
+        if len(found) > 1:
+            raise DataError(f"{self.name} has {len(found)} columns named '{name}'; rename all but one.")
+        return found[0] if found else None
 
-    def index(self, name: str, flag: str) -> int:
+    def index(self, name: str, option: str) -> int:
+        """The column of this name, which the user gave for this option and which must exist."""
         column = self.find(name)
         if column is None:
             raise DataError(
-                f"{self.name} has no column '{name}'; give {flag} one of its columns: {listing(self.header, 12)}."
+                f"{self.name} has no column '{name}'; give `{option}` one of its columns: {listing(self.header, 12)}."
             )
         return column
 
     def require_distinct_names(self, columns: Iterable[int]) -> None:
+        """Refuse an empty or repeated name among these columns."""
         names = Counter(self.header[column] for column in columns)
         if "" in names:
             raise DataError(f"{self.name} has a column without a name in its header; name or remove it.")
@@ -88,15 +97,19 @@ class Table:
             raise DataError(f"{self.name} repeats the column name {listing(repeated)}; rename or remove it.")
 
     def column(self, column: int) -> arrow.Texts:
+        """One column's cells."""
         return arrow.take(self.cells, np.arange(column, len(self.cells), self.width))
 
     def strings(self, column: int) -> list[str]:
+        """One column's cells, as a list."""
         return self.column(column).to_pylist()
 
     def codes(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """Each row's index into the column's distinct values, and those values."""
         return arrow.factorize(self.column(column))
 
     def missing(self, column: int) -> np.ndarray:
+        """Which rows spell a missing value in this column."""
         absent = arrow.texts(sorted(spelling.MISSING))
         return arrow.to_numpy(pc.is_in(pc.ascii_lower(self.column(column)), absent))
 
@@ -139,6 +152,7 @@ class Table:
         return arrow.to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
 
     def label(self, column: int) -> str:
+        """What messages call this column."""
         return f"column '{clip(self.header[column])}'" if self.header else f"column {column + 1}"
 
     def error(self, row: int | np.integer, column: int, problem: str) -> DataError:

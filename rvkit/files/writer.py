@@ -8,21 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rvkit.files import arrow, spelling
+from rvkit.data import arrow
+from rvkit.files import spelling
 
 Columns = Mapping[str, Any]  # each a NumPy array, Arrow strings, or a list of Python values
 BLOCK_CELLS = 4_000_000
 
 
 def rounded(values: Iterable[float], digits: int = 6) -> list[str]:
+    """Numbers to this many significant digits, with `NA` for NaN."""
     return ["NA" if value != value else f"{value + 0.0:.{digits}g}" for value in values]
 
 
-def separator_for(path: str) -> str:
-    return "," if path.lower().removesuffix(".gz").endswith(".csv") else "\t"
-
-
 def encode_table(columns: Columns, separator: str, header: bool = True) -> Iterator[memoryview]:
+    """The table's bytes, a block of rows at a time."""
     if header:
         yield encode_header(list(columns), separator)
     length = len(next(iter(columns.values())))
@@ -32,6 +31,7 @@ def encode_table(columns: Columns, separator: str, header: bool = True) -> Itera
 
 
 def encode_header(names: list[str], separator: str) -> memoryview:
+    """The line of column names."""
     return memoryview((separator.join(cells(names, separator).to_pylist()) + "\n").encode())
 
 
@@ -47,14 +47,11 @@ def _encode_rows(columns: list[Any], separator: str) -> memoryview:
             letters = np.full((digits.shape[1], 2 * len(digits) - 1), ord(separator), np.uint8)
             letters[:, ::2] = digits.T + ord("0")
             parts.append(arrow.from_letters(letters))
-    return end_lines(join_cells(parts, separator))
-
-
-def join_cells(columns: list[arrow.Texts], separator: str) -> arrow.Texts:
-    return pc.binary_join_element_wise(*columns, arrow.scalar(separator))
+    return end_lines(arrow.join(parts, separator))
 
 
 def end_lines(lines: arrow.Texts) -> memoryview:
+    """The lines end to end, each with its line end."""
     return arrow.joined_bytes(pc.binary_join_element_wise(lines, arrow.scalar(""), arrow.scalar("\n")))
 
 

@@ -1,14 +1,21 @@
-"""MultiSURF, as scikit-rebate 0.8 computes it for two classes.
+"""MultiSURF, as scikit-rebate 0.8 computes it for two classes (Urbanowicz et al. 2018, J Biomed Inform 85, 168-188).
+
+A sample's neighbours are those nearer than its mean distance less half the distances' standard deviation.
+A feature's score is the mean over samples of (its mean difference to neighbours of the other class) less
+(that to neighbours of the same class).
 
 Identical samples are merged, no distance matrix is stored, and the inner loops run over bytes.
 """
 
 import numpy as np
 
-from rvkit.jit import helper, kernel
+from rvkit.runtime.jit import helper, kernel
 
 MOST_CATEGORIES = 10  # a feature with more distinct values counts as continuous
 MOST_WEIGHT = 255
+GOLDEN_RATIO_64 = 0x9E3779B97F4A7C15
+ROWS_PER_SUM = 256  # so many weights cannot overflow 16 bits
+FEATURES_PER_SUM = 252  # so many mismatches cannot overflow 8 bits
 LANES = 32  # each class's rows are padded to a multiple, so that no loop has a slow tail
 
 
@@ -19,7 +26,7 @@ def _merge(values: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarra
     keys = np.zeros(n, np.uint64)
     for f in range(n_features):
         for i in range(n):
-            keys[i] = (keys[i] ^ (keys[i] >> np.uint64(31)) ^ np.uint64(values[f, i])) * np.uint64(0x9E3779B97F4A7C15)
+            keys[i] = (keys[i] ^ (keys[i] >> np.uint64(31)) ^ np.uint64(values[f, i])) * np.uint64(GOLDEN_RATIO_64)
     bits = 6
     while 1 << bits < 2 * n:
         bits += 1
@@ -68,6 +75,7 @@ def _encode(values: np.ndarray, sample: np.ndarray, weight: np.ndarray, codes: n
 
 @helper
 def _add_mismatches(codes: np.ndarray, first: int, last: int, i: int, counts: np.ndarray) -> None:
+    """Add to each row's count the features in which it differs from row i, four at a time."""
     for f in range(first, last, 4):
         a, b, c, d = codes[f, i], codes[f + 1, i], codes[f + 2, i], codes[f + 3, i]
         for r in range(len(counts)):
@@ -79,8 +87,8 @@ def _add_differences(
     codes: np.ndarray, i: int, near: np.ndarray, start: int, stop: int, share: float, scores: np.ndarray
 ) -> None:
     """Add `share` for each neighbour that differs from row i, four features at a time."""
-    for first in range(start, stop, 256):  # so many weights cannot overflow 16 bits
-        rows = range(np.uint64(first), np.uint64(min(first + 256, stop)))
+    for first in range(start, stop, ROWS_PER_SUM):
+        rows = range(np.uint64(first), np.uint64(min(first + ROWS_PER_SUM, stop)))
         for f in range(0, len(scores), 4):
             a, b, c, d = codes[f, i], codes[f + 1, i], codes[f + 2, i], codes[f + 3, i]
             n_a = n_b = n_c = n_d = np.uint16(0)
@@ -105,7 +113,8 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
     n_continuous = 0
     for f in range(n_features):
         spans[f], deviations[f] = _encode(values[f], sample, weight, codes[f])
-        n_continuous += spans[f] > 0
+        if spans[f] > 0:
+            n_continuous += 1
     mixed = 0 < n_continuous < n_features
     mismatch = n_features / max(n_features - n_continuous, 1)  # scikit-rebate's weighting of mixed data
     levels, row_of = np.empty((n_continuous, size), np.int32), np.zeros(n_features, np.int64)
@@ -123,10 +132,10 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
             continue
         for r in range(size):
             distance[r] = 0
-        for first in range(0, n_features, 252):
+        for first in range(0, n_features, FEATURES_PER_SUM):
             for r in range(size):
                 counts[r] = 0
-            _add_mismatches(codes, first, min(first + 252, n_features), i, counts)
+            _add_mismatches(codes, first, min(first + FEATURES_PER_SUM, n_features), i, counts)
             for r in range(size):
                 distance[r] += mismatch * counts[r]
         for f in range(n_features if len(levels) else 0):
@@ -140,7 +149,8 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
         radius = (total - np.sqrt(max(squares * (n - 1) - total * total, 0.0)) / 2) / (n - 1)
         for r in range(size):
             near[r] = weight[r] * (distance[r] < radius)
-        near[i] -= near[i] > 0
+        if near[i] > 0:  # a sample is not its own neighbour, but its copies are
+            near[i] -= 1
 
         for start, stop in ((0, split), (split, size)):
             neighbours = 0
@@ -164,9 +174,9 @@ def _scores(values: np.ndarray, cases: np.ndarray, wanted: int) -> np.ndarray:
 
 @kernel("f8[::1](i4[:, ::1], b1[::1], i8, b1)")
 def multisurf(values: np.ndarray, cases: np.ndarray, n_bins: int, alone: bool) -> np.ndarray:
-    """Scores of the first `n_bins` rows of features x samples; the other rows are context.
+    """Scores of the first `n_bins` rows of features x samples; the other rows only count in the distances.
 
-    With `alone`, each is scored with the context only, and not with the other bins.
+    With `alone`, each is scored with those rows only, and not with the other bins.
     """
     scores = np.zeros(n_bins)
     rows = values[n_bins - 1 :].copy() if alone else values

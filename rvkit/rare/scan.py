@@ -1,45 +1,101 @@
-"""One task of a scan: a gene set's search and tests, wherever it runs."""
+"""A scan of gene sets: in shards or at once, and resumable."""
 
-import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
+import contextlib
+import functools
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
-from rvkit.rare.analysis import Bin, GivenBin, classify, scan_set
-from rvkit.rare.calls import Calls
-from rvkit.rare.search import Settings
-from rvkit.rare.significance import SetTest
-from rvkit.rare.trait import Trait
+from rvkit.data import arrow
+from rvkit.data.sets import SetMatch, VariantSets
+from rvkit.data.variants import Variants, Wanted
+from rvkit.errors import DataError
+from rvkit.files.cohort.sets import read_sets
+from rvkit.files.frames import Input, input_name
+from rvkit.notes import note
+from rvkit.rare.null_models.base import NullModel
+from rvkit.rare.rows import NO_BIN, bin_row, direction_word
+from rvkit.rare.scan_results import Scan
+from rvkit.rare.scan_store import fingerprint, is_earlier, migrated
+from rvkit.rare.scan_task import ScanContext, SetResult, SetTask, run_set
+from rvkit.rare.study import Study
+from rvkit.results import Row
+from rvkit.runtime.checkpoint import Checkpoint
+from rvkit.runtime.parallel import Map, Progress, workers
+from rvkit.wording import plural
 
 
-@dataclass(frozen=True)
-class Scan:
-    trait: Trait
-    settings: Settings
-    rows: np.ndarray  # the analysed samples, among those of the genotype file
+def scan(study: Study, set_source: Input, details: str | None, progress: Progress) -> Scan:
+    """Compute the rows of this shard that the checkpoint in `details` lacks."""
+    parameters, labels = study.parameters, [trait.label for trait in study.traits]
+    sets = read_sets(set_source, parameters.annotations or ())
+    part, parts = parameters.shard or (1, 1)
+    own = range(part - 1, len(sets.names), parts)
+    checkpoint = None if details is None else Checkpoint(details, fingerprint(study, sets))
+    stored = (
+        migrated(row, labels[0]) if is_earlier(row) else row for row in (checkpoint.finished() if checkpoint else ())
+    )
+    rows = {(labels[0] if len(labels) == 1 else row["trait"], row["set"]): row for row in stored}
+    pending = [index for index in own if any((label, sets.names[index]) not in rows for label in labels)]
+    if len(pending) < len(own):
+        note(f"Took {plural(len(own) - len(pending), 'finished set')} from {details}.")
+
+    if pending:
+        with contextlib.ExitStack() as stack:
+            run = stack.enter_context(workers(parameters.jobs, parameters.scheduler, many_short=True))
+            new_rows = _compute(study, sets, pending, input_name(set_source, "the sets"), run)
+            first = next(new_rows)  # a mistake in the inputs shows before they are recorded
+            record = stack.enter_context(checkpoint.recording()) if checkpoint else lambda _: None
+            for done, row in enumerate(itertools.chain([first], new_rows)):
+                progress("Scanning", done // len(labels), len(pending))
+                record(row)
+                rows[row["trait"], row["set"]] = row
+    by_trait = {label: [rows[label, sets.names[index]] | {"trait": label} for index in own] for label in labels}
+    figures = {trait.label: study.sample_figures(trait) for trait in study.traits}
+    return Scan(parameters=parameters, rows=by_trait, sample_figures=figures)
 
 
-@dataclass(frozen=True)
-class SetTask:
-    name: str
-    load: Callable[[np.ndarray], Calls] | None  # of the rows; None if no variant matched
-    eligible: np.ndarray | None
-    starts: list[GivenBin]
+def _compute(study: Study, sets: VariantSets, pending: list[int], sets_name: str, run: Map) -> Iterator[Row]:
+    samples = functools.reduce(np.union1d, (trait.rows for trait in study.traits))
+    genotypes = study.source.read(samples, lambda: Wanted(arrow.take(sets.variants, sets.entries(pending))))
+    variants = genotypes.variants
+    matches = sets.match(pending, variants)
+    if not any(len(match.columns) for match in matches):
+        _require_a_match(sets, sets_name, variants, study.source.name)
+    eligible, starts = study.eligible(variants), study.start_bins(variants)
+
+    def task(index: int, match: SetMatch) -> SetTask:
+        name, columns = sets.names[index], match.columns
+        return SetTask(
+            name=name,
+            load=genotypes.loader(columns) if len(columns) else None,
+            eligible=None if eligible is None else eligible[columns],
+            starts=[start.renumbered(columns) for start in starts if start.listed.set in (None, name)],
+        )
+
+    trait_rows = [np.searchsorted(samples, trait.rows) for trait in study.traits]
+    context = ScanContext(study.parameters, samples, trait_rows, study.nulls)
+    for index, match, results in zip(pending, matches, run(run_set, context, map(task, pending, matches))):
+        for trait, null, result in zip(study.traits, study.nulls, results):
+            yield {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
 
 
-@dataclass(frozen=True)
-class SetResult:
-    n_rare: int = 0
-    best: Bin | None = None
-    test: SetTest | None = None
+def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: str) -> None:
+    """One shard's sets may all be absent, but not every set."""
+    if not len(variants.match(sets.variants)[0]):
+        first = variants.distinct[:1]
+        listed, own = sets.variants[:1].to_pylist(), variants.names_of(first)
+        own += variants.loci.take(first).spelt().to_pylist() if variants.loci else []
+        raise DataError(
+            f"no variant of {name} (such as {''.join(listed)}) is in {source} (such as {' at '.join(own)}); "
+            "list them by ID or as chr:pos:ref:alt, in the same genome build."
+        )
 
 
-def run_set(scan: Scan, task: SetTask) -> SetResult:
-    """Its random stream comes from its name, so neither the other sets nor the sharding matter."""
-    if task.load is None:
-        return SetResult()
-    analysis = classify(task.load(scan.rows), scan.settings.maf_cutoff, task.eligible)
-    if analysis.rare.any():
-        scan_set(analysis, scan.trait, scan.settings, task.starts, zlib.crc32(task.name.encode()))
-    return SetResult(int(analysis.rare.sum()), analysis.bins[0] if analysis.bins else None, analysis.set_test)
+def _row(result: SetResult, match: SetMatch, variants: Variants, null: NullModel) -> Row:
+    row = bin_row(1, result.best, variants, match.columns, null) if result.best else dict(NO_BIN)
+    if result.p_values:
+        row |= result.p_values | {"direction": direction_word(result.sign, null)}
+    counts = {"rare_variants": result.n_rare, "too_missing": result.n_too_missing, "matched": len(match.columns)}
+    return row | counts | {"absent": match.absent}

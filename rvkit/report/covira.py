@@ -8,7 +8,7 @@ import numpy as np
 
 from rvkit.covira.diagnostics import Pairs
 from rvkit.covira.methods import Model, calls
-from rvkit.covira.votes import Votes
+from rvkit.data.votes import Votes
 from rvkit.report.drawing import heat_map, name_ticks
 from rvkit.report.page import BLUE, GREY, RED, Plot
 
@@ -18,6 +18,7 @@ MOST_PREDICTORS = 40
 def plots(
     names: list[str], votes: Votes, model: Model, pairs: Pairs, scores: np.ndarray, threshold: float
 ) -> Iterator[Plot]:
+    """The weights, the agreement between predictors, and the scores."""
     shown = np.argsort(-model.weight, kind="stable")[:MOST_PREDICTORS]
     labels, height = [names[i] for i in shown], max(3.6, 1 + 0.13 * len(shown))
     only = f" Only the {len(shown)} heaviest are shown." * (len(shown) < len(names))

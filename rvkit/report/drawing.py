@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rvkit.errors import clip
+from rvkit.wording import clip
 
 
 def name_ticks(axis: Any, names: Sequence[object], most: int = 40, rotation: int = 0) -> None:
@@ -24,6 +24,7 @@ def heat_map(
 
 
 def whole_number_ticks(axis: Any) -> None:
+    """For an axis of counts."""
     axis.get_major_locator().set_params(integer=True)
 
 

@@ -3,7 +3,6 @@
 import base64
 import html
 import io
-import logging
 import re
 import warnings
 from collections.abc import Callable, Iterable
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rvkit import __version__
+from rvkit.results import Summary
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#999999"
@@ -33,6 +33,8 @@ pre{white-space:pre-wrap;background:#f3f3f3;padding:.7em}li,h1,pre{overflow-wrap
 
 @dataclass(frozen=True)
 class Plot:
+    """One figure of a report, which is drawn only when the page is rendered."""
+
     name: str  # of its SVG file
     title: str
     caption: str
@@ -42,9 +44,10 @@ class Plot:
 
 
 def render_page(
-    title: str, finding: str, notes: list[str], plots: Iterable[Plot], command: str, seed: int
+    title: str, summary: Summary, plots: Iterable[Plot], command: str, seed: int
 ) -> tuple[str, dict[str, str]]:
     """The page, and each figure as SVG. Figures are images, so nothing in them can act on the page."""
+    finding, notes = summary.finding, summary.notes
     figures, parts = {}, []
     for plot in plots:
         figures[plot.name] = svg = _svg(plot)
@@ -70,7 +73,6 @@ def render_page(
 
 
 def _svg(plot: Plot) -> str:
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it remarks on read-only homes and font caches
     import matplotlib
     from matplotlib.figure import Figure
 

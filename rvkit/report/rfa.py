@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from rvkit.data.landscape import Landscape
 from rvkit.report.drawing import heat_map, name_ticks, plain_log_ticks, whole_number_ticks
 from rvkit.report.page import BLUE, GREY, ORANGE, RED, Plot
-from rvkit.rfa.analysis import Landscape
+from rvkit.rfa.fitted import Fitted
 from rvkit.rfa.model import Model, term_shares
-from rvkit.rfa.result import Result
 
 MOST_POINTS = 3000  # more are drawn as a density
 
 
-def plots(data: Landscape, result: Result) -> Iterator[Plot]:
+def plots(data: Landscape, result: Fitted) -> Iterator[Plot]:
+    """The figures that this fit has the material for."""
     model, bind = result.model, functools.partial
     yield Plot(
         "fit",
@@ -72,7 +73,7 @@ def _observed(observed: np.ndarray, predicted: np.ndarray, axes: Any) -> None:
     axes.set(xlabel="predicted", ylabel="observed")
 
 
-def _link(result: Result, axes: Any) -> None:
+def _link(result: Fitted, axes: Any) -> None:
     edges = axes.hist(result.scores, 60, color=GREY)[1]
     axes.set(xlabel="genetic score", ylabel="genotypes")
     curve, scores = axes.twinx(), np.linspace(edges[0], edges[-1], 300)
@@ -81,7 +82,7 @@ def _link(result: Result, axes: Any) -> None:
     curve.spines.right.set_visible(True)
 
 
-def _validation(result: Result, axes: Any) -> None:
+def _validation(result: Fitted, axes: Any) -> None:
     lambdas, r2_in, r2_out = np.transpose(result.curve)
     axes.plot(lambdas, r2_in, "s--", color=ORANGE, label="in sample")
     axes.plot(lambdas, r2_out, "o-", color=BLUE, label="out of sample")
@@ -93,7 +94,7 @@ def _validation(result: Result, axes: Any) -> None:
     axes.legend()
 
 
-def _first_order(result: Result, axes: Any) -> None:
+def _first_order(result: Fitted, axes: Any) -> None:
     model = result.model
     states = sorted({state for site in model.sites for state in model.states[site]}, key=lambda s: (len(s), s))
     grid = np.full((len(states), len(model.sites)), np.nan)
@@ -127,7 +128,7 @@ def _orders(model: Model, axes: Any) -> None:
     axes.set(xlabel="order", ylabel="% of variance", xticks=orders, xlim=(orders[0] - 1, orders[-1] + 1))
 
 
-def _minimal(result: Result, axes: Any) -> None:
+def _minimal(result: Fitted, axes: Any) -> None:
     axes.plot(range(1, len(result.minimal) + 1), [r2 for _, r2 in result.minimal], ".-", color=BLUE, label="minimal")
     axes.axhline(result.cv_r2, color=GREY, linestyle="--", label="whole model")
     axes.set(xlabel="effects", ylabel="R² out of sample")

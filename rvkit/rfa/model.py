@@ -1,42 +1,22 @@
-"""Genotypes, and a fitted model that predicts their phenotypes."""
+"""A fitted model, which predicts phenotypes; and its effects as zero-mean shares of the variance."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from rvkit.data.landscape import Genotypes
 from rvkit.errors import DataError
-from rvkit.rfa.links import Link
-from rvkit.rfa.space import Space, Term, with_lower_terms
+from rvkit.rfa.design.space import Space, Term, with_lower_terms
+from rvkit.rfa.links.base import Link
 
-MOST_STATES = 255
-
-
-@dataclass(frozen=True)
-class Genotypes:
-    states: dict[int, tuple[str, ...]]  # by site number, rising; each site's sorted
-    codes: np.ndarray  # sites x rows, as indices into those
-    wild_type: dict[int, str] = field(default_factory=dict)  # known when they came as mutation lists
-    complete: bool = True  # False for mutation lists that say nothing of unmutated sites
-    columns: tuple[str, ...] = ()  # the sites' names, when they came as named columns
-
-    @property
-    def varying(self) -> dict[int, tuple[str, ...]]:
-        return {site: states for site, states in self.states.items() if len(states) > 1}
-
-    def rows(self, rows: np.ndarray) -> "Genotypes":
-        """These rows, without the states that only other rows had."""
-        codes, states = self.codes.take(rows, axis=1), {}
-        for line, (site, names) in zip(codes, self.states.items()):
-            present = np.bincount(line, minlength=len(names)) > 0
-            states[site] = tuple(name for name, found in zip(names, present) if found)
-            if not present.all():
-                line[:] = (np.cumsum(present) - 1)[line]
-        return replace(self, states=states, codes=codes)
+STOP_ONLY = ("*",)  # a last site that only ends the sequence may be left out
 
 
 @dataclass(frozen=True)
 class Model:
+    """phenotype = lower + range x link(intercept + the effects of a genotype's states)."""
+
     states: dict[int, tuple[str, ...]]  # every known site
     sites: tuple[int, ...]  # the numbers of those that `space` indexes
     space: Space
@@ -49,16 +29,20 @@ class Model:
     wild_type: dict[int, str] = field(default_factory=dict)
     complete: bool = True
     columns: tuple[str, ...] = ()
+    first_position: int | None = None  # these four are as in the `Genotypes` that it was fitted to
 
     def phenotypes(self, scores: np.ndarray) -> np.ndarray:
+        """From genetic scores."""
         return self.lower + self.range * self.link.curve(scores, self.shape)[0]
 
     def site_numbers(self, term: Term) -> str:
+        """Such as `3,7`."""
         return ",".join(str(self.sites[site]) for site in term)
 
     def term_states(self, term: Term) -> list[tuple[str, ...]]:
         """For each of the term's sites, the states that have effects."""
-        return [self.states[self.sites[site]][self.space.binary :] for site in term]
+        first = 1 if self.space.binary else 0
+        return [self.states[self.sites[site]][first:] for site in term]
 
     def effect_name(self, column: int) -> str:
         """Such as `3A:7G`, or `3=2:7=1` where states are numbers."""
@@ -102,16 +86,20 @@ class Model:
 
     def _require_same_sites(self, genotypes: Genotypes) -> None:
         given, known = max(genotypes.states, default=0), max(self.states)
-        lengths = {known, known - (self.states[known] == ("*",)), known + (genotypes.states.get(given) == ("*",))}
+        lengths = {known}
+        if self.states[known] == STOP_ONLY:
+            lengths.add(known - 1)
+        if genotypes.states.get(given) == STOP_ONLY:
+            lengths.add(known + 1)
         if genotypes.complete and (given not in lengths if self.complete else given < known):
             raise DataError(f"these genotypes have {given} sites and the model has {known}; use the same sites.")
         if not genotypes.complete and not self.wild_type:
-            raise DataError("this model does not know what the mutations change; add --wild-type.")
+            raise DataError("this model does not know what the mutations change; add `wild_type`.")
         for site, state in genotypes.wild_type.items():
             if self.wild_type.get(site, state) != state:
                 raise DataError(
                     f"site {site} is {self.wild_type[site]} in the model's wild type but {state} here; "
-                    "check --first-position."
+                    "check `first_position`."
                 )
 
 
@@ -136,10 +124,14 @@ def zero_mean(space: Space, effects: np.ndarray) -> tuple[Space, float, np.ndarr
 
 
 def term_shares(space: Space, effects: np.ndarray) -> np.ndarray:
+    """Each site-combination's share of the variance of the score."""
     return np.bincount(space.term_of, variance_shares(space, effects))
 
 
 def variance_shares(space: Space, effects: np.ndarray) -> np.ndarray:
-    """Each zero-mean effect's share of the variance of the score over the whole space."""
+    """Each zero-mean effect's share of the variance of the score over the whole space.
+
+    It is proportional to effect^2 / (the number of effects in its site-combination).
+    """
     variances = effects**2 / np.diff(space.starts)[space.term_of]
     return variances / (variances.sum() or 1)

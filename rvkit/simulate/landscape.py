@@ -15,6 +15,8 @@ MOST_EFFECTS = 1_000_000
 
 @dataclass(frozen=True)
 class Simulated:
+    """A landscape, and the effects of each planted site-combination."""
+
     alphabet: str
     genotypes: np.ndarray  # sites x genotypes, as indices into the alphabet
     effects: dict[tuple[int, ...], np.ndarray]
@@ -34,7 +36,7 @@ def landscape(
     """Every site has an effect, as has a share `density` of the larger site-combinations."""
     orders = range(1, min(order, sites) + 1)
     if sum(math.comb(sites, k) * states**k for k in orders) > MOST_EFFECTS:
-        raise UsageError(f"that is more than the limit of {MOST_EFFECTS:,} effects; lower --order or --sites.")
+        raise UsageError(f"that is more than the limit of {MOST_EFFECTS:,} effects; lower `order` or `sites`.")
     genotypes = _distinct_genotypes(rng, instances, sites, states)
     effects = {}
     for k in orders:

@@ -9,6 +9,8 @@ SKILL = (0.6, 0.95)
 
 @dataclass(frozen=True)
 class Simulated:
+    """Votes, and the classes and error rates behind them."""
+
     votes: np.ndarray  # predictors x items: 0, 1, or 2 for missing
     truth: np.ndarray
     sensitivity: np.ndarray
@@ -16,6 +18,7 @@ class Simulated:
 
 
 def votes(rng: np.random.Generator, instances: int, predictors: int, prevalence: float, missing: float) -> Simulated:
+    """Each vote is right with its predictor's sensitivity or specificity, and is then left out by chance."""
     sensitivity, specificity = rng.uniform(*SKILL, (2, predictors))
     truth = rng.random(instances) < prevalence
     table = np.empty((predictors, instances), np.uint8)

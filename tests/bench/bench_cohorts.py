@@ -10,7 +10,6 @@ import cyvcf2
 import numpy as np
 
 from rvkit.files.cohort.open import open_source
-from rvkit.files.cohort.phenotypes import Flags
 from rvkit.simulate.variants import rare_counts
 
 from harness import WORK, command, heading, row, seconds
@@ -58,7 +57,7 @@ def as_vcf(stem):
 
 
 def read_with_rvkit(path, step):
-    with open_source(str(path), None, Flags()) as source:
+    with open_source(str(path), None, [], None) as source:
         rows = np.arange(len(source.samples))
         genotypes = source.read(rows, None)
         for columns in np.arange(len(genotypes.variants.ids)).reshape(-1, step):

@@ -7,7 +7,7 @@ import pandas as pd
 from crowdkit.aggregation import DawidSkene as CrowdKit
 
 from rvkit.covira.methods import DawidSkene
-from rvkit.covira.votes import from_table
+from rvkit.data.votes import from_table
 from rvkit.simulate.votes import votes
 
 from harness import WORK, command, heading, process, row, seconds, simulated

@@ -8,12 +8,16 @@ from rvkit.rare.multisurf import multisurf
 from rvkit.simulate import variants
 
 from harness import command, heading, row, seconds, simulated
-from studies import PAPER_EPISTATIC, PAPER_UNIVARIATE
+from studies import PAPER_EPISTATIC, PAPER_UNIVARIATE, Plan
+
+
+def flags(options):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
 
 
 def main():
     rng = np.random.default_rng(0)
-    data = variants.univariate(variants.Plan(instances=500), rng)
+    data = variants.univariate(Plan(instances=500), rng)
     values = ((rng.random((50, 50)) < 0.2) @ data.counts.astype(int)).astype(np.int32)
     table, labels = values.T.astype(float), data.cases.astype(int)
     ours = seconds(lambda: multisurf(values, data.cases, 50, False), 200)
@@ -28,8 +32,8 @@ def main():
     heading("whole command", "cost", "in scikit-rebate fits")
     for name, arguments in (
         ("default, 1,000 x 50", (univariate,)),
-        ("experiment 1, 3,000 generations", (univariate, "--scoring", "relief", *PAPER_UNIVARIATE)),
-        ("experiment 9, 3,000 generations", (epistatic, "--scoring", "relief-bin", *PAPER_EPISTATIC)),
+        ("experiment 1, 3,000 generations", (univariate, "--scoring", "relief", *flags(PAPER_UNIVARIATE))),
+        ("experiment 9, 3,000 generations", (epistatic, "--scoring", "relief-bin", *flags(PAPER_EPISTATIC))),
     ):
         cost = command("rare", "-i", *arguments)
         row(name, cost, f"{cost.seconds / slow:.1f}")

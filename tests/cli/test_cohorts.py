@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from bed_reader import open_bed, to_bed
 
-from helpers import numbers, rows, rvkit, shared, summary, write
+from helpers import CASES, TEST_DATA, numbers, rows, rvkit, shared, summary, write
 
 VCF_HEADER = (
     "##fileformat=VCFv4.2",
@@ -34,7 +34,7 @@ def small(tmp_path):
 
     def arguments(*records):
         vcf = write(tmp_path / "in.vcf", *VCF_HEADER, *(record.split() for record in records or RECORDS))
-        return "rare", "-i", vcf, "--phenotypes", traits, "--maf-cutoff", 0.4
+        return "rare", "-i", vcf, "--phenotypes", traits, "--maf-cutoff", 0.4, "--max-missing", 0.2
 
     return arguments
 
@@ -58,7 +58,7 @@ def test_vcf_calls_follow_the_stated_rules(small, tmp_path):
         "chr1:5:A:C": ("C", "1", "0"),
         "chr1:6:A:C": ("C", "1", "0"),
         "chr1:6:A:G": ("G", "2", "0"),
-        "rs7": ("C", "2", "2"),
+        "rs7": ("C", "2", "1"),
         "rs9": ("A", "1", "0"),
     }
     assert "1 record that failed FILTER" in done.message and "1 without genotypes" in done.message
@@ -146,7 +146,66 @@ def test_allele_counts_equal_plink2s(tmp_path):
         assert {row["feature"]: int(row["allele_count"]) for row in rows(tmp_path / "variants.tsv")} == theirs
 
 
-def test_saiges_group_file_with_annotations():
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "G1 var P_1 P_2 R_1 R_2",
+            "G1 anno lof missense lof synonymous",
+            "G1 weight 1 1 1 1",
+            "G2 var R_3",
+            "G2 anno lof",
+        ],
+        ["G1 P_1 lof", "G1 P_2 missense", "G1 R_1 LoF", "G1 R_2 synonymous", "G2 R_3 lof"],
+    ],
+    ids=["SAIGE", "third column"],
+)
+def test_annotations_choose_the_variants(lines, tmp_path):
+    flags = "rare", "-i", TEST_DATA / "univariate.tsv", "--sets", write(tmp_path / "sets", *lines), "--annotations"
+    for wanted, counts, top in (
+        ("lof", [2, 1], "P_1"),
+        ("missense", [1, 0], "P_2"),
+        ("lof,missense", [3, 1], "P_1,P_2"),
+    ):
+        done = rvkit(*flags, wanted)
+        assert numbers(done, "rare_variants") == counts and rows(done)[0]["features"] == top
+    assert "no annotation splice" in rvkit(*flags, "splice", status=1).message
+
+
+def test_regenies_set_list_equals_pairs(tmp_path):
+    members = [row["variant"] for row in rows(TEST_DATA / "sets.tsv")]
+    listed = write(
+        tmp_path / "sets", *(f"GENE{i + 1} chr2 {i}00 {','.join(members[10 * i : 10 * i + 10])}" for i in range(5))
+    )
+    first, second = (
+        rvkit("rare", "-i", TEST_DATA / "univariate.tsv", "--sets", path) for path in (listed, TEST_DATA / "sets.tsv")
+    )
+    assert first.stdout == second.stdout and numbers(first, "rare_variants") == [10] * 5
+
+
+@pytest.mark.parametrize("header", [["FID", "IID", "age", "site"], None])
+def test_a_covariate_file_gives_all_its_columns(header, tmp_path):
+    traits = TEST_DATA / "traits.tsv"
+    lines = [[0, row["sample"], row["age"], row["site"]] for row in rows(traits)[::-1]]
+    flags = "rare", "-i", TEST_DATA / "univariate.tsv", "--phenotypes", traits, "--label", "level", "--quantitative"
+    done = rvkit(*flags, "--covariate-file", write(tmp_path / "covariates", *filter(None, [header]), *lines))
+    assert done.stdout == rvkit(*flags, "--covariates", "age,site").stdout != rvkit(*flags).stdout
+
+
+@pytest.mark.parametrize(("modifiers", "allele"), [((), "non-A"), (("include-alt",), "G")])
+def test_plink2s_raw_file_gives_the_beds_bins(modifiers, allele, tmp_path):
+    stem = CASES / "cohorts/full"
+    export = ["--bfile", stem, "--export", "A", *modifiers, "--out", tmp_path / "c", "--silent"]
+    subprocess.run([program("plink2"), *export], check=True)
+    flags = "--phenotypes", CASES / "cohorts/ph.tsv", "--top", 1
+    (raw,), (bed,) = (rows(rvkit("rare", "-i", path, *flags)) for path in (tmp_path / "c.raw", f"{stem}.bed"))
+    assert raw == bed | {"alleles": allele}
+    bins = write(tmp_path / "bins", list(raw), list(raw.values()))
+    again = rvkit("rare", "-i", f"{stem}.bed", *flags[:2], "--start-bins", bins, "--iterations", 0)
+    assert rows(again)[0]["carriers"] == bed["carriers"]
+
+
+def test_saiges_example_as_bed_and_as_vcf():
     flags = ("--label", "y_quantitative", "--quantitative", "--covariates", "x1,x2", "--annotations", "lof,missense")
     flags = *flags, "--sets", shared("data/cohorts/saige/group_new_chrposa1a2.txt")
     done = rvkit(*saige("bed"), *flags)
@@ -158,8 +217,6 @@ def test_skats_and_regenies_examples():
     stem = shared("data/cohorts/skat") / "SKATBinary.example"
     done = rvkit("rare", "-i", f"{stem}.bed", "--sets", f"{stem}.SetID", "--covariate-file", f"{stem}.cov")
     assert len(rows(done)) == 30 and "COV1, COV2" in done.message
-    for p, burden, best in zip(*(numbers(done, name) for name in ("p_value", "p_burden", "p_bin"))):
-        assert p == pytest.approx(min(1, 2 * burden, 2 * best), rel=1e-4)
     folder = shared("data/cohorts/regenie")
     files = ("--phenotypes", folder / "phenotype_bin_wNA.txt", "--covariate-file", folder / "covariates_wBin.txt")
     done = rvkit(

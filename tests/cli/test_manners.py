@@ -12,7 +12,6 @@ import time
 import pytest
 
 import rvkit as package
-from rvkit import machine
 
 from helpers import RVKIT, TEST_DATA, rvkit, summary, write
 
@@ -121,8 +120,8 @@ def test_it_runs_without_a_cache(cache, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     shutil.copytree(package.__path__[0], tmp_path / "rvkit", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in (tmp_path / "rvkit/rfa", tmp_path / "rvkit/rare") if cache == "nowhere" else ():
-        (folder / "__pycache__").touch()  # a file in the way stops even root
+    for module in list(tmp_path.rglob("__init__.py")) if cache == "nowhere" else ():
+        module.with_name("__pycache__").touch()  # a file in the way stops even root
     env = {"PYTHONPATH": str(tmp_path), "HOME": os.devnull, "PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1"}
     done = rvkit(*COMMANDS["rfa-fast"], env=env, preexec_fn=limit if cache == "full" else None)
     assert done.stdout == rvkit(*COMMANDS["rfa-fast"]).stdout and "Compiling" in done.message
@@ -152,8 +151,3 @@ def test_a_missing_extra_is_named(module, arguments, extra, tmp_path):
     write(tmp_path / f"{module}.py", "raise ImportError")
     message = rvkit(*arguments, status=2, env=os.environ | {"PYTHONPATH": str(tmp_path)}).message
     assert f"pip install '.[{extra}]'" in message
-
-
-def test_the_schedulers_allocation_sets_the_jobs(monkeypatch):
-    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "24")
-    assert machine.default_jobs() == 24

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers import TEST_DATA, numbers, rows, rvkit, shared, summary, write
+from helpers import TEST_DATA, edited, numbers, rows, rvkit, shared, summary, write
 
 UNIVARIATE, EPISTATIC = TEST_DATA / "univariate.tsv", TEST_DATA / "epistatic.tsv"
 
@@ -15,12 +15,6 @@ def planted(count):
 
 def top(done):
     return set(rows(done)[0]["features"].split(","))
-
-
-def edited(source, path, **columns):
-    """A copy with some columns replaced by functions of the row."""
-    table = [row | {name: change(row) for name, change in columns.items()} for row in rows(source)]
-    return write(path, list(table[0]), *(list(row.values()) for row in table))
 
 
 @pytest.mark.parametrize(("name", "size"), [("1", 10), ("2", 10), ("5and7", 10), ("9", 5)])
@@ -88,7 +82,7 @@ def test_major_alleles_are_flipped_and_missing_calls_keep_their_sample(tmp_path)
     (variant,) = rows(tmp_path / "variants.tsv")
     assert (variant["maf"], variant["status"], variant["carriers"]) == ("0.025", "rare", "1")
     write(tmp_path / "b", "f,Class", "1,1", "NA,1", "0,0", "0,0")
-    rvkit("rare", "-i", tmp_path / "b", "--maf-cutoff", 0.3, "-d", tmp_path)
+    rvkit("rare", "-i", tmp_path / "b", "--maf-cutoff", 0.3, "--max-missing", 0.25, "-d", tmp_path)
     assert numbers(tmp_path / "variants.tsv", "maf") == pytest.approx([1 / 6], abs=1e-6)
     assert summary(tmp_path)["n_samples"] == 4
 
@@ -126,7 +120,7 @@ def test_size_limits_and_expert_features_hold(scoring, tmp_path):
 
 def test_bins_replicate_as_they_were_found(tmp_path):
     rvkit("rare", "-i", EPISTATIC, "-o", tmp_path / "bins.csv")
-    flags = "--start-bins", tmp_path / "bins.csv", "--iterations", 0, "--top", 1, "--maf-cutoff", 0.001
+    flags = "--start-bins", tmp_path / "bins.csv", "--iterations", 0, "--maf-cutoff", 0.001
     found, again = rows(rvkit("rare", "-i", EPISTATIC)), rows(rvkit("rare", "-i", EPISTATIC, *flags))
     for column in ("features", "carriers", "interacts_with", "alleles"):
         assert [row[column] for row in again] == [row[column] for row in found]

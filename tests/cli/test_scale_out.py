@@ -1,6 +1,7 @@
 """Jobs, shards, resumed scans and a real Dask cluster on loopback all give the same bytes."""
 
 import contextlib
+import resource
 import shutil
 import signal
 import subprocess
@@ -60,6 +61,23 @@ def wait_for(condition):
     pytest.fail("it never happened")
 
 
+@contextlib.contextmanager
+def dask_cluster(folder, n_workers):
+    """The address of a scheduler on loopback, and its process and then its workers'."""
+    distributed = pytest.importorskip("distributed")
+    dask, file = Path(sys.executable).with_name("dask"), folder / "scheduler.json"
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file)
+    with contextlib.ExitStack() as stack:
+        lines = [("scheduler", "--port", 0), *[("worker", "--nthreads", 1, "--no-nanny")] * n_workers]
+        processes = [stack.enter_context(start(*line, *local, program=dask)) for line in lines]
+        for process in processes:
+            stack.callback(process.kill)
+        with distributed.Client(scheduler_file=str(file), timeout=60) as client:
+            client.wait_for_workers(n_workers, timeout=60)
+            address = client.scheduler.address
+        yield address, processes
+
+
 def test_the_planted_set_is_found_and_replicates(scan, tmp_path):
     command, done = scan
     assert [row["set"] for row, q in zip(rows(done), numbers(done, "q_value")) if q < 0.01] == ["S0"]
@@ -98,18 +116,30 @@ def test_checkpoint_format_version_1_opens(tmp_path):
     assert "Took 3 finished sets" in done.message and len(rows(done)) == 5
 
 
+def test_a_full_disk_names_the_checkpoint(scan, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    done = rvkit(*scan[0], "-d", tmp_path, status=1, preexec_fn=limit)
+    assert f"cannot write {tmp_path}/scan/part-" in done.message and len(done.stderr.splitlines()) == 1
+    assert rvkit(*scan[0], "-d", tmp_path).stdout == scan[1].stdout
+
+
+@pytest.mark.parametrize(("victim", "cause"), [(0, "scheduler"), (1, "last worker")])
+def test_a_lost_cluster_is_one_sentence_with_its_address(scan, tmp_path, victim, cause):
+    with dask_cluster(tmp_path, 1) as (address, processes):
+        arguments = [RVKIT, *map(str, scan[0]), "--scheduler", address, "-d", tmp_path / "d"]
+        running = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        wait_for(lambda: recorded(tmp_path / "d") > 0)
+        processes[victim].kill()
+        message = running.communicate(timeout=120)[1]
+    assert running.returncode == 1 and address in message and cause in message and message.count("\n") == 1, message
+
+
 def test_dask_also_with_a_worker_killed(scan, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    (command, done), dask, file = scan, Path(sys.executable).with_name("dask"), tmp_path / "scheduler.json"
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file)
-    with contextlib.ExitStack() as stack:
-        lines = [("scheduler", "--port", 0), *[("worker", "--nthreads", 1, "--no-nanny")] * 2]
-        processes = [stack.enter_context(start(*line, *local, program=dask)) for line in lines]
-        for process in processes:
-            stack.callback(process.kill)
-        with distributed.Client(scheduler_file=str(file), timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-            cluster = "--scheduler", client.scheduler.address
+    command, done = scan
+    with dask_cluster(tmp_path, 2) as (address, processes):
+        cluster = "--scheduler", address
         assert rvkit(*command, *cluster).stdout == done.stdout
         fit = "rfa", "-i", TEST_DATA / "landscape.tsv", "--bootstrap", 10
         assert rvkit(*fit, *cluster).stdout == rvkit(*fit, "-j", 1).stdout

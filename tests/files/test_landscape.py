@@ -5,16 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rvkit.data.landscape import Genotypes
 from rvkit.errors import DataError
 from rvkit.files.landscape.model import read_model, to_json, to_r
 from rvkit.files.landscape.mutations import LETTERS, from_mutations
 from rvkit.files.reader import concatenate, parse_blocks
-from rvkit.rfa.links import LINKS
-from rvkit.rfa.model import Genotypes, Model
-from rvkit.rfa.space import up_to_order
+from rvkit.parameters import plugin_names
+from rvkit.rfa.design.space import up_to_order
+from rvkit.rfa.links.base import link_named
+from rvkit.rfa.model import Model
 
 from helpers import ROOT
 
+LINKS = {name: link_named(name) for name in plugin_names("rvkit.rfa.links")}
 LONG = {letter: name.title() for name, letter in reversed(LETTERS.items())}
 SPELLINGS = [
     lambda a, position, b: f"{a}{position}{b}",
@@ -47,7 +50,7 @@ def test_mutation_lists_give_back_their_sequences(wanted, first, separator, spel
 
 
 def test_a_wrong_first_position_is_pointed_out():
-    with pytest.raises(DataError, match=r"position 1 is K.*--first-position 0"):
+    with pytest.raises(DataError, match=r"position 1 is K.*`first_position=0`"):
         sequences(["A1D"], None, "KAG")
     assert sequences(["A1D"], 0, "KAG") == ["KDG"]
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from rvkit.errors import DataError
 from rvkit.files import reader, text
+from rvkit.files.layout import split
 from rvkit.files.reader import concatenate, parse_blocks, read_table
 from rvkit.files.writer import encode_table
 
@@ -99,7 +100,7 @@ def test_ambiguous_commas_are_not_guessed(values):
 
 def test_blocks_and_gzip_change_nothing(tmp_path, monkeypatch):
     content = "name,value\n" + "".join(f"r{i},{i}\n" for i in range(500))
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)
     (tmp_path / "t").write_bytes(gzip.compress(content.encode()))
     table = read_table(str(tmp_path / "t"))
     assert cells(table) == cells(parse(content)) and table.lines.tolist() == list(range(1, 502))
@@ -109,7 +110,8 @@ def test_blocks_and_gzip_change_nothing(tmp_path, monkeypatch):
     ("content", "cause"),
     [
         (gzip.compress(b"a,b\n" * 999)[:-9], "cut or damaged"),
-        ("a,é\n".encode("utf-16"), "not UTF-8"),
+        (b"a,\x81\xff\n", "not text in one encoding"),
+        (b"PK\x03\x04 and no more", "cut or damaged"),
         (b"\n\n", "is empty"),
     ],
 )
@@ -117,6 +119,34 @@ def test_unreadable_files_name_the_cause(tmp_path, content, cause):
     (tmp_path / "t").write_bytes(content)
     with pytest.raises(DataError, match=cause):
         read_table(str(tmp_path / "t"))
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["°C", "Zoë", "µ", "Orléans", "€", "--", "a;;b", "0.5", "AC*D"]), min_size=3, max_size=3
+        ),
+        min_size=1,
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from([64, 8_000_000]),
+)
+def test_excels_encodings_give_the_same_text(tmp_path_factory, table, encoding, block_bytes):
+    content, path = (
+        "".join("\t".join(row) + "\n" for row in [["é", "b", "c"], *table]),
+        tmp_path_factory.mktemp("t") / "t",
+    )
+    path.write_bytes(content.replace("\n", "\r\n").encode(encoding))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "BLOCK_BYTES", block_bytes)
+        assert text.read_text(str(path)) == content
+
+
+@given(st.lists(st.text('ab ",;', max_size=5).map(str.strip), min_size=2, max_size=5), st.sampled_from("\t,;"))
+def test_quoted_cells_split_as_the_csv_module_wrote_them(row, separator):
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator, lineterminator="").writerow(row)
+    assert split(line.getvalue(), separator) == row
 
 
 def test_too_many_columns_are_refused():

@@ -1,23 +1,14 @@
 """Against what the authors' R scripts gave."""
 
-import functools
-
 import numpy as np
 import pytest
 
-from rvkit.files.landscape.genotype_table import Flags, read_genotype_file
-from rvkit.files.landscape.phenotypes import read_landscape
-from rvkit.rfa.analysis import Settings, analyse
+import rvkit as api
+from rvkit.rfa.fitted import in_users_units
 
-from helpers import SHARED, numbers, pair, rows, rvkit, shared, summary
+from helpers import SHARED, TEST_DATA, numbers, pair, rows, rvkit, shared, summary
 
 FITS = SHARED / "expected/rfa/fits.tsv"
-
-
-@functools.cache
-def landscape(name):
-    _, genotypes, _, phenotypes = pair(name)
-    return read_landscape(*read_genotype_file(str(genotypes), None), Flags(), str(phenotypes), None)[0]
 
 
 @pytest.mark.parametrize(
@@ -25,30 +16,36 @@ def landscape(name):
     rows(FITS) if FITS.exists() else [pytest.param(None, marks=pytest.mark.skip("needs RVKIT_SHARED"))],
     ids=lambda fit: fit and "-".join(list(fit.values())[:5]),
 )
-def test_fits(fit):
+def test_fits(fit, monkeypatch):
+    def recording(genotypes, study, space, codes, rows, scale, solution, lam):
+        solutions.append(solution)  # the penalty is on the effects before they are made zero-mean
+        return in_users_units(genotypes, study, space, codes, rows, scale, solution, lam)
+
+    solutions = []
+    monkeypatch.setattr("rvkit.rfa.analysis.in_users_units", recording)
     workflow, lam, expected = fit["workflow"], float(fit["lambda"]), float(fit["r2"])
     fast, refine = "fast" in workflow, "refine" in workflow
     given = fast and not refine and fit["link"] == "sigmoid"
-    data = landscape(fit["dataset"])
-    settings = Settings(
-        joint=not fast,
-        order=int(fit["order"]),
-        link=fit["link"],
-        encoding="binary" if "binary" in workflow else "full",
-        lambdas=(lam,),
-        validate=False,
-        lower=float(fit["lower"]) if given else None,
-        range=float(fit["range"]) if given else None,
-        refine=refine,
-    )
-    result = analyse(data, settings)
+    _, genotypes, _, phenotypes = pair(fit["dataset"])
+    options = {
+        "order": int(fit["order"]),
+        "link": fit["link"],
+        "encoding": "binary" if "binary" in workflow else "full",
+    }
+    options |= {"lower": float(fit["lower"]), "range": float(fit["range"])} if given else {}
+    options |= {"refine": refine} if fast and fit["link"] != "none" else {}
+    result = api.fit_landscape(genotypes, phenotypes, all_sites=True, fast=fast, lambda_=lam, jobs=1, **options)
+    r2, y = result.fitted.r2, result.data.phenotypes
     if lam == 0:
-        assert result.r2 >= expected - (2e-3 if refine else 1e-4)
+        assert r2 >= expected - (2e-3 if refine else 1e-4)
     elif fast or fit["link"] == "none":
-        assert result.r2 == pytest.approx(expected, abs=1e-3)
-    else:  # the scripts' fit, under our objective, bounds our squared error
-        theirs = float(fit["sse"]) + lam * (float(fit["l1"]) + float(fit["range"]) / np.ptp(data.phenotypes))
-        assert (1 - result.r2) * data.phenotypes.var() * len(data.phenotypes) <= theirs
+        assert r2 == pytest.approx(expected, abs=1e-3)
+    else:  # under our objective, our fit is at least as good as the scripts'
+        theirs = float(fit["sse"]) + lam * (float(fit["l1"]) + float(fit["range"]) / np.ptp(y))
+        ours = (1 - r2) * y.var() * len(y) + lam * (
+            np.abs(solutions[-1].effects).sum() + result.model.range / np.ptp(y)
+        )
+        assert ours <= theirs * (1 + 1e-4)
 
 
 @pytest.mark.parametrize(("name", "file"), [("ParD3-ParE3", "ParD3"), ("avGFP", "avGFP-binary")])
@@ -100,13 +97,14 @@ def test_an_r_model_needs_the_training_states_for_other_codes():
     assert ours[:200] == pytest.approx(numbers(shared("expected/rfa/predictions-ParD3.tsv"), "predicted"), abs=1e-9)
 
 
-@pytest.mark.parametrize("name", ["ParD3-ParE3", "avGFP"])
+@pytest.mark.parametrize("name", ["simulated", "ParD3-ParE3", "avGFP"])
 @pytest.mark.parametrize("link", ["sigmoid", "none"])
 def test_glmnet_engine_agrees(name, link, tmp_path):
     pytest.importorskip("glmnet")
+    data = ("-i", TEST_DATA / "landscape.tsv") if name == "simulated" else pair(name)
     for engine in ("rvkit", "glmnet"):
         flags = "--lambda", 1e-3, "--no-refine", "--link", link, "--engine", engine
-        rvkit("rfa-fast", *pair(name), *flags, "-d", tmp_path / engine)
+        rvkit("rfa-fast", *data, *flags, "-d", tmp_path / engine)
     assert summary(tmp_path / "glmnet")["r2"] == pytest.approx(summary(tmp_path / "rvkit")["r2"], abs=5e-4)
 
 

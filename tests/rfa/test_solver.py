@@ -5,14 +5,19 @@ import itertools
 import numpy as np
 import pytest
 
-from rvkit.rfa import cells
-from rvkit.rfa.design import make_design
-from rvkit.rfa.links import LINKS
+from rvkit.parameters import plugin_names
+from rvkit.rfa.design import cells
+from rvkit.rfa.design.base import make_design
+from rvkit.rfa.design.space import of_terms, up_to_order
+from rvkit.rfa.design.sparse import SparseDesign
+from rvkit.rfa.design.walsh import WalshDesign
+from rvkit.rfa.links.base import link_named
 from rvkit.rfa.model import zero_mean
-from rvkit.rfa.solver import EXACT, Effort, Fit, Problem, predictions, solve
-from rvkit.rfa.space import of_terms, up_to_order
-from rvkit.rfa.sparse import SparseDesign
-from rvkit.rfa.walsh import WalshDesign
+from rvkit.rfa.penalties.lasso import Lasso
+from rvkit.rfa.solver.gauss_newton import solve
+from rvkit.rfa.solver.problem import EXACT, Effort, Fit, Problem, predictions
+
+LINKS = {name: link_named(name) for name in plugin_names("rvkit.rfa.links")}
 
 
 def dense(space, genotypes):
@@ -63,16 +68,16 @@ def test_solutions_meet_the_optimality_conditions(link, kind, most_gram):
     score = matrix @ (rng.normal(size=space.size) * (rng.random(space.size) < 0.2))
     y = 1 / (1 + np.exp(-2 * (score - score.mean()) / score.std())) + rng.normal(0, 0.05, 400)
     free = link.name != "none"
-    problem = Problem(design, link, y, weights, np.ones(space.size), float(free))
+    problem = Problem(design, link, y, weights, Lasso(np.ones(space.size), float(free)))
     start = Fit(np.zeros(space.size), shape=np.zeros(link.n_shape))
     fit = solve(problem, start, lam, Effort(EXACT.tolerance, 500, 1e-5, most_gram), free)
 
     slope = fit.range * link.curve(fit.intercept + design.scores(fit.effects), fit.shape)[1]
-    pull = 2 * (weights * (y - predictions(problem, fit)) * slope) @ matrix
+    gradient = 2 * (weights * (y - predictions(problem, fit)) * slope) @ matrix
     active = fit.effects != 0
     assert fit.converged and 0 < active.sum() < space.size
-    assert pull[active] == pytest.approx(lam * np.sign(fit.effects[active]), abs=0.05 * lam)
-    assert np.abs(pull[~active]).max() <= 1.05 * lam
+    assert gradient[active] == pytest.approx(lam * np.sign(fit.effects[active]), abs=0.05 * lam)
+    assert np.abs(gradient[~active]).max() <= 1.05 * lam
 
 
 @pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)
@@ -97,7 +102,7 @@ def test_zero_mean_effects_keep_the_scores_when_lower_terms_are_absent():
 
 
 def test_a_model_too_large_for_the_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("rvkit.machine.memory", lambda: 10_000)
+    monkeypatch.setattr("rvkit.runtime.machine.memory", lambda: 10_000)
     space, genotypes, _ = example("full", np.random.default_rng(4))
-    with pytest.raises(Exception, match=r"needs about .* GB .* lower --order"):
+    with pytest.raises(Exception, match=r"needs about .* GB .* lower `order`"):
         make_design(space, genotypes)

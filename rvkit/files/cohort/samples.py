@@ -1,18 +1,28 @@
-"""Joining phenotype and covariate files to the genotyped samples, by identifier."""
+"""Joining phenotypes and covariates to the genotyped samples, by identifier."""
 
-import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rvkit.errors import DataError, listing, plural
-from rvkit.files import arrow, spelling, writer
+from rvkit.data import arrow
+from rvkit.errors import DataError
+from rvkit.files.columns import Role, candidates, say_used, the_only
+from rvkit.files.frames import Input, as_path
+from rvkit.files.header import find_header, named
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
+from rvkit.notes import note
+from rvkit.wording import listing, plural
 
 FAMILY = "FID"
-ID_NAMES = ("IID", "ID", "sample", "sample_id", "sampleid", "eid", "subject", "subject_id", "person_id", "individual")
-log = logging.getLogger(__name__)
+SAMPLE = Role(
+    "the samples' identifiers",
+    ("IID",),
+    ("ID", "sample", "sample_id", "sampleid", "eid", "subject", "subject_id", "person_id", "individual"),
+    option="id",
+)
+IDENTIFIER_NAMES = (FAMILY, *SAMPLE.all_names, "SID", "PAT", "MAT")  # such columns are never values
 
 
 @dataclass(frozen=True)
@@ -21,72 +31,125 @@ class Joined:
 
     table: Table
     rows: np.ndarray
-    identifiers: set[int]  # its columns that are not values
+    id_column: int | None = None
 
     @property
     def value_columns(self) -> list[int]:
-        return [column for column in range(self.table.width) if column not in self.identifiers]
+        """Those that do not identify a sample or its parents."""
+        identifiers = {self.id_column, *map(self.table.find, IDENTIFIER_NAMES)}
+        return [column for column in range(self.table.has_row_names, self.table.width) if column not in identifiers]
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """By genotyped sample, from by row of the table."""
         return np.where(self.rows >= 0, values[self.rows], np.nan)
 
 
-def id_column(table: Table, name: str | None) -> int | None:
-    """The column named by --id or by a usual name, else the first that is not row numbers."""
-    column = table.find(*filter(None, [name]), *ID_NAMES)
-    if column is None and table.width:
-        second = table.has_row_names and table.strings(0)[:2] in (["0", "1"], ["1", "2"])
-        column = int(second and len(table.codes(1)[1]) == len(table) and not table.is_numeric(1))
-    return column
+def require_distinct_samples(samples: Table) -> None:
+    """Of a genotype table that names its identifiers."""
+    if columns := candidates(samples, SAMPLE):
+        identifying = [column for column in (samples.find(FAMILY), *columns) if column is not None]
+        _require_distinct(samples, arrow.join(list(map(samples.column, identifying)), " "))
 
 
-def require_distinct(table: Table, ids: arrow.Texts, among: np.ndarray | bool = True) -> None:
-    if (repeated := (arrow.positions(ids, ids) != np.arange(len(ids))) & among).any():
-        row = int(repeated.argmax())
-        raise DataError(f"{table.name}, line {table.lines[row]} repeats the sample '{ids[row]}'; keep one.")
+def join(source: Input, what: str, samples: Table, id_name: str | None, prefix: str, asked: Sequence[str]) -> Joined:
+    """`prefix` names the columns of a headerless file, and `asked` has the columns that the user named.
+
+    Values in memory that name no samples go row by row with the genotypes.
+    """
+    table = read_table(source, name=what)
+    names_samples = table.has_row_names or candidates(table, SAMPLE) or (id_name and table.find(id_name) is not None)
+    if as_path(source) is None and not (names_samples and samples.width):
+        if len(table) != len(samples):
+            raise DataError(f"{what} have {len(table):,} rows and {samples.name} {len(samples):,}; give one for each.")
+        return Joined(table, np.arange(len(table)))
+
+    own = _own_id_column(samples, id_name, table.name)
+    genotyped = set(samples.strings(own))
+    table = find_header(table, named([*IDENTIFIER_NAMES, *asked]), genotyped.__contains__)
+    if not table.header:
+        table = _with_plink_names(table, genotyped, prefix)
+    column = _their_id_column(table, id_name, samples.column(own))
+    ours, theirs, used = _keys(samples, own, table, column, with_family=not id_name)
+    rows = arrow.positions(ours, theirs)
+    if (rows < 0).all():
+        if id_name and samples.find(id_name) is None:
+            table.index(id_name, "id")
+        raise DataError(
+            f"no sample of {samples.name} ({listing(ours[:2].to_pylist())}, ...) is in {table.name} "
+            f"({listing(theirs[:2].to_pylist())}, ...); check the identifiers, or name their column with `id`."
+        )
+    _require_distinct(samples, ours, rows >= 0)
+    _require_distinct(table, theirs, arrow.positions(theirs, ours) >= 0)
+    matched = int((rows >= 0).sum())
+    say_used(table, [(SAMPLE.noun, used)])
+    note(
+        f"Matched {plural(matched, 'sample')} in {table.name}; left out {len(rows) - matched:,} with only genotypes "
+        f"and {len(table) - matched:,} without genotypes."
+    )
+    return Joined(table, rows, column)
 
 
-def _with_names(table: Table, genotyped: set[str], prefix: str, named: set[str]) -> Table:
+def _own_id_column(samples: Table, id_name: str | None, other: str) -> int:
+    """A genotype table's identifiers are named, or they are its first column after any row numbers."""
+    if id_name and (column := samples.find(id_name)) is not None:
+        return column
+    if by_name := candidates(samples, SAMPLE):
+        return the_only(samples, SAMPLE, by_name)
+    leading = [c for c in range(min(samples.width, 1 + samples.has_row_names)) if _all_differ(samples, c)]
+    if not leading:
+        raise DataError(f"{samples.name} has no sample identifiers to join {other} on; name them with `id`.")
+    return leading[-1] if _counts_rows(samples) else leading[0]
+
+
+def _their_id_column(table: Table, id_name: str | None, genotyped: arrow.Texts) -> int:
+    """By name, or else a leading column. Of several, those count that hold genotyped samples, and they must agree."""
+    if id_name and (table.find(id_name) is not None or not candidates(table, SAMPLE)):
+        return table.index(id_name, "id")
+    columns = candidates(table, SAMPLE)
+    if not columns:
+        follows_other = table.width > 1 and (table.has_row_names or table.find(FAMILY) == 0)
+        columns = [0, 1] if follows_other and _all_differ(table, 1) else [0]
+    joins = {column: arrow.positions(genotyped, table.column(column)) for column in columns}
+    different = {rows.tobytes(): column for column, rows in joins.items() if (rows >= 0).any()}
+    return the_only(table, SAMPLE, list(different.values())) if different else columns[-1]
+
+
+def _keys(
+    samples: Table, own: int, table: Table, column: int, with_family: bool
+) -> tuple[arrow.Texts, arrow.Texts, list[int]]:
+    """What is compared on each side, and the table's columns that went into it."""
+    ours, theirs = samples.column(own), table.column(column)
+    our_family, family = samples.find(FAMILY), table.find(FAMILY)
+    if family is None or family == column or not with_family:
+        return ours, theirs, [column]
+    if our_family is not None:
+        both = (
+            arrow.join([side.column(c), ids], " ")
+            for side, c, ids in ((samples, our_family, ours), (table, family, theirs))
+        )
+        return next(both), next(both), [family, column]
+    pasted = arrow.join([table.column(family), theirs], "_")  # as PLINK writes them into VCF files
+    if (arrow.positions(ours, theirs) < 0).all() and (arrow.positions(ours, pasted) >= 0).any():
+        return ours, pasted, [family, column]
+    return ours, theirs, [column]
+
+
+def _with_plink_names(table: Table, genotyped: set[str], prefix: str) -> Table:
     """A file without a header is FID, IID and values; or IID and values, if only its first column holds samples."""
-    first = table.row(0)
-    known = {spelling.name_key(name) for name in (FAMILY, *ID_NAMES, *named)}
-    is_data = not genotyped.isdisjoint(first[:2]) or any(map(spelling.is_number, first[1:]))
-    if not is_data or not first[0] or known & set(map(spelling.name_key, first)):
-        return table.with_header()
     matches = [len(genotyped.intersection(table.strings(column))) for column in range(min(table.width - 1, 2))]
     ids = (FAMILY, "IID") if len(matches) == 2 and matches[1] >= matches[0] else ("IID",)
     return replace(table, header=(*ids, *(f"{prefix}{i + 1}" for i in range(table.width - len(ids)))))
 
 
-def join(path: str, samples: Table, id_name: str | None, prefix: str, named: set[str]) -> Joined:
-    """`prefix` names the columns of a headerless file; `named` has columns that the user asked for."""
-    table, own = read_table(path), id_column(samples, id_name)
-    if own is None:
-        raise DataError(f"{samples.name} has no sample identifiers to join {table.name} on; name them with --id.")
-    table = _with_names(table, set(samples.strings(own)), prefix, named)
-    theirs = id_column(table, id_name) or 0
-    own_family, family = samples.find(FAMILY), table.find(FAMILY)
-    left, right = samples.column(own), table.column(theirs)
-    if family is not None and not id_name:
-        if own_family is not None:
-            left = writer.join_cells([samples.column(own_family), left], " ")
-            right = writer.join_cells([table.column(family), right], " ")
-        elif (arrow.positions(left, right) < 0).all():  # PLINK writes FID_IID into VCF files
-            both = writer.join_cells([table.column(family), right], "_")
-            right = both if (arrow.positions(left, both) >= 0).any() else right
-    rows = arrow.positions(left, right)
-    if (rows < 0).all():
-        raise DataError(
-            f"no sample of {samples.name} ({listing(left[:2].to_pylist())}, ...) is in {table.name} "
-            f"({listing(right[:2].to_pylist())}, ...); check the identifiers, or name their column with --id."
-        )
-    for side, ids, others in ((samples, left, right), (table, right, left)):
-        require_distinct(side, ids, arrow.positions(ids, others) >= 0)
-    matched = int((rows >= 0).sum())
-    log.info(
-        f"Matched {plural(matched, 'sample')} in {table.name}; left out {len(rows) - matched:,} with only genotypes "
-        f"and {len(table) - matched:,} without genotypes."
-    )
-    identifiers = {theirs, family, table.find("IID"), 0 if table.has_row_names else None}
-    return Joined(table, rows, {column for column in identifiers if column is not None})
+def _all_differ(table: Table, column: int) -> bool:
+    return len(table.column(column).unique()) == len(table)
+
+
+def _counts_rows(table: Table) -> bool:
+    return table.has_row_names and table.column(0)[:2].to_pylist() in (["0", "1"], ["1", "2"])
+
+
+def _require_distinct(table: Table, ids: arrow.Texts, among: np.ndarray | bool = True) -> None:
+    if (repeated := (arrow.positions(ids, ids) != np.arange(len(ids))) & among).any():
+        row = int(repeated.argmax())
+        raise DataError(f"{table.name}, line {table.lines[row]} repeats the sample '{ids[row]}'; keep one.")

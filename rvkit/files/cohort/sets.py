@@ -1,89 +1,138 @@
-"""Gene sets: set/variant pairs, regenie's set list, or SAIGE's group file."""
+"""Gene sets: a table of sets and variants, regenie's set list, or SAIGE's group file."""
 
-from rvkit.errors import DataError, listing
-from rvkit.files import spelling
-from rvkit.files.reader import concatenate, parse_blocks
-from rvkit.files.text import content_lines, display_name, read_blocks, words
+import re
+from collections.abc import Mapping, Sequence
 
-SET_NAMES = {"set", "set_id", "setid", "set_name", "gene", "gene_id", "gene_name", "group", "region"}
-VARIANT_NAMES = {
-    "variant",
-    "variants",
-    "variant_id",
-    "var",
-    "snp",
-    "snp_id",
-    "snpid",
-    "id",
-    "rsid",
-    "marker",
-    "feature",
-}
-SAIGE_KINDS = ("var", "anno", "weight")
-Annotated = dict[str, list[tuple[str, str | None]]]  # each set's variants and their annotations
+import numpy as np
+
+from rvkit.data import arrow
+from rvkit.data.sets import VariantSets
+from rvkit.errors import DataError
+from rvkit.files.columns import Role, assign_columns, candidates
+from rvkit.files.frames import Input, as_path, input_name
+from rvkit.files.header import find_named_header, named
+from rvkit.files.reader import parse_table, read_table
+from rvkit.files.table import Table
+from rvkit.files.text import content_lines, read_text, words
+from rvkit.notes import note
+from rvkit.parameters import as_names
+from rvkit.wording import listing
+
+SET = Role("the sets", ("set", "set_id", "setid", "set_name"), ("gene", "gene_id", "gene_name", "group", "region"))
+VARIANT = Role(
+    "the variants",
+    ("variant", "variants", "variant_id", "var", "marker", "feature"),
+    ("snp", "snp_id", "snpid", "id", "rsid"),
+)
+ANNOTATION = Role("the annotations", ("annotation", "anno"), ("consequence", "category", "effect"))
+GENE_SYMBOL = "SET"  # a gene's name, and so not by itself a sign of a header
+SAIGE_LINE = re.compile(r'\s*"?[^\s",;]+"?\s*([\s,;])\s*"?(var|anno|weight)"?\s*[\s,;]\s*[^\s,;]', re.IGNORECASE)
+CHROMOSOME = re.compile(r"(chr)?(\d+[a-z]{0,2}|[xyzw]{1,2}|mt?|par\d|[ivx]+|[a-z]+_?\d[\w.]*)", re.IGNORECASE)
+GLANCE_CHARACTERS, GLANCE_LINES = 2_000_000, 200
+Lines = list[tuple[int, str]]
 
 
-def read_sets(path: str, annotations: tuple[str, ...] | None) -> dict[str, list[str]]:
-    """Each set's variants, in the file's order."""
-    name, text = display_name(path), "".join(read_blocks(path))
-    lines = [(number, words(line)) for number, line in content_lines(text, name)]
-    if 2 * sum(len(items) > 2 and items[1].lower() in SAIGE_KINDS for _, items in lines) > len(lines):
-        sets = _saige(name, lines)
-    elif 2 * sum(_is_regenie(items) for _, items in lines) >= len(lines):
-        sets = _regenie(name, lines)
+def read_sets(source: Input, annotations: Sequence[str] = ()) -> VariantSets:
+    """The sets in their order, with only the variants that have one of these annotations, if any are given."""
+    name = input_name(source, "the sets")
+    if isinstance(source, Mapping):
+        sets = _from_lists({str(key): [(member, "") for member in as_names(value)] for key, value in source.items()})
+    elif (path := as_path(source)) is None:
+        sets = _from_table(read_table(source, name=name), bool(annotations))
     else:
-        sets = _pairs(name, text, bool(annotations))
-    wanted = {annotation.casefold() for annotation in annotations or ()}
-    present = {annotation.casefold() for members in sets.values() for _, annotation in members if annotation}
+        sets = _from_text(read_text(path), name, bool(annotations))
+    if not sets.names:
+        raise DataError(f"{name} has no sets; give one or more.")
+    return with_annotations(sets, annotations, name)
+
+
+def with_annotations(sets: VariantSets, annotations: Sequence[str], name: str) -> VariantSets:
+    """A label such as `missense;splice` counts as itself and as each of its parts."""
+    if not annotations:
+        return sets
+    wanted = {annotation.casefold() for annotation in annotations}
+    meanings = [{label.casefold(), *re.split(r"[;&,|]", label.casefold())} - {""} for label in sets.labels]
+    present = set().union(*meanings)
     if wanted - present:
         has = f"it has {listing(sorted(present), 12)}" if present else "give SAIGE's group file, or a third column"
         raise DataError(f"{name} has no annotation {listing(sorted(wanted - present))}; {has}.")
-    return {
-        set_name: [variant for variant, annotation in members if not wanted or (annotation or "").casefold() in wanted]
-        for set_name, members in sets.items()
-    }
+    return sets.with_labels(np.array([bool(wanted & meaning) for meaning in meanings]))
 
 
-def _is_regenie(items: list[str]) -> bool:
-    return len(items) > 3 and items[2].isdigit() and len(items[1]) < 12
+def _from_text(text: str, name: str, annotated: bool) -> VariantSets:
+    glance = [line for _, line in content_lines(text[:GLANCE_CHARACTERS], name)[:GLANCE_LINES]]
+    if 2 * sum(bool(SAIGE_LINE.match(line)) for line in glance) > len(glance):
+        note(f"Read {name} as SAIGE's group file.")
+        return _from_lists(_saige(name, content_lines(text, name)))
+    names_more_columns = len(words(glance[0])) > 4 and sum(map(_is_column_name, words(glance[0]))) > 1
+    if 2 * sum(map(_is_regenie, glance)) >= len(glance) and not names_more_columns:
+        note(f"Read {name} as regenie's set list.")
+        return _from_lists(_regenie(name, content_lines(text, name)))
+    return _from_table(parse_table(text, name), annotated)
 
 
-def _saige(name: str, lines: list[tuple[int, list[str]]]) -> Annotated:
-    sets: Annotated = {}
-    for number, (set_name, *rest) in lines:
-        kind, values = "".join(rest[:1]).lower(), rest[1:]
-        if kind == "var" and set_name not in sets:
-            sets[set_name] = [(variant, None) for variant in values]
-        elif kind in ("anno", "weight") and len(values) == len(sets.get(set_name, ())):
-            if kind == "anno":
-                sets[set_name] = [(variant, value) for (variant, _), value in zip(sets[set_name], values)]
-        elif sets or kind in SAIGE_KINDS:
+def _from_lists(sets: dict[str, list[tuple[str, str]]]) -> VariantSets:
+    entries = [(name, variant, label) for name, members in sets.items() for variant, label in members]
+    owners, variants, labels = (arrow.texts([entry[field] for entry in entries]) for field in range(3))
+    return VariantSets.of(owners, variants, labels, list(sets))
+
+
+def _saige(name: str, lines: Lines) -> dict[str, list[tuple[str, str]]]:
+    """Cells are parted by whatever follows the set's name, since an annotation may hold a semicolon."""
+    sets: dict[str, list[tuple[str, str]]] = {}
+    for number, line in lines:
+        if match := SAIGE_LINE.match(line):
+            cells = (cell.strip('" ') for cell in line.split(match[1].strip() or None))
+            set_name, _, *values = filter(None, cells)
+            kind, members = match[2].lower(), sets.get(set_name)
+            if kind == "var" and members is None:
+                sets[set_name] = [(variant, "") for variant in values]
+                continue
+            if kind != "var" and members is not None and len(values) == len(members):
+                if kind == "anno":
+                    sets[set_name] = [(variant, value) for (variant, _), value in zip(members, values)]
+                continue
+        if sets or match:
             raise DataError(f"{name}, line {number} does not fit: a set has one 'var' line, then one 'anno' as long.")
     return sets
 
 
-def _regenie(name: str, lines: list[tuple[int, list[str]]]) -> Annotated:
-    sets: Annotated = {}
-    for number, items in lines:
-        if _is_regenie(items):
-            sets.setdefault(items[0], []).extend((variant, None) for variant in items[3:])
+def _is_regenie(line: str) -> bool:
+    """A set, a chromosome, a position and variants."""
+    items = words(line[:1000])
+    return (
+        len(items) > 3
+        and items[2].isdigit()
+        and bool(CHROMOSOME.fullmatch(items[1]))
+        and not 0 < line.strip().count("\t") < 3
+    )
+
+
+def _regenie(name: str, lines: Lines) -> dict[str, list[tuple[str, str]]]:
+    sets: dict[str, list[tuple[str, str]]] = {}
+    for number, line in lines:
+        items = words(line)
+        if len(items) > 3 and items[2].isdigit():
+            sets.setdefault(items[0], []).extend((variant, "") for variant in items[3:])
         elif sets:
             raise DataError(f"{name}, line {number} is not a set, a chromosome, a position and variants; correct it.")
     return sets
 
 
-def _pairs(name: str, text: str, annotated: bool) -> Annotated:
-    table = concatenate(parse_blocks([text], name))
-    keys = set(map(spelling.name_key, table.row(0)))
-    if keys & (SET_NAMES | VARIANT_NAMES) or (table.width > 2 and not table.row(0)[0]):
-        table = table.with_header().without_row_names()
-    if table.width != 2 and not (table.width == 3 and (annotated or table.header)):
-        raise DataError(f"{name} is neither regenie's nor SAIGE's format; give one set and one variant on each line.")
-    first = table.find(*sorted(SET_NAMES)) or 0
-    columns = [first, *(column for column in range(table.width) if column != first)]
-    sets: Annotated = {}
-    for row, (set_name, variant, *annotation) in enumerate(zip(*map(table.strings, columns))):
-        if not set_name or not variant:
-            raise table.error(row, columns[bool(set_name)], "is empty; give a set and a variant on each line")
-        sets.setdefault(set_name, []).append((variant, annotation[0] if annotation else None))
-    return sets
+def _is_column_name(cell: str) -> bool:
+    return cell != GENE_SYMBOL and named([*SET.all_names, *VARIANT.all_names])(cell)
+
+
+def _from_table(table: Table, annotated: bool) -> VariantSets:
+    table = find_named_header(table, _is_column_name)
+    width = table.width - table.has_row_names
+    if not table.header and width != 2 and not (width == 3 and annotated):
+        raise DataError(
+            f"{table.name} is neither regenie's nor SAIGE's format; give one set and one variant on each line."
+        )
+    has_annotation = width == 3 or (width > 3 and candidates(table, ANNOTATION))
+    columns = assign_columns(table, [SET, VARIANT, ANNOTATION] if has_annotation else [SET, VARIANT])
+    for column in columns[:2]:
+        if not (lengths := arrow.lengths(table.column(column))).all():
+            raise table.error(lengths.argmin(), column, "is empty; give a set and a variant on each line")
+    return VariantSets.of(*map(table.column, columns))

@@ -1,172 +1,207 @@
 """Finding the genotypes in a landscape table, or in the R scripts' genotype file."""
 
-import logging
+import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from rvkit.errors import DataError, UsageError, listing
-from rvkit.files import arrow, spelling, writer
-from rvkit.files.landscape.mutations import from_mutations, is_mutation_list
+from rvkit.data import arrow
+from rvkit.data.landscape import Genotypes
+from rvkit.errors import DataError, UsageError
+from rvkit.files import spelling
+from rvkit.files.columns import Role, candidates, say_used, the_only
+from rvkit.files.frames import Input, as_path
+from rvkit.files.header import find_header, named
+from rvkit.files.landscape.mutations import NO_CHANGE, from_mutations, is_mutation_list, mutated_states
 from rvkit.files.landscape.sites import from_sequences, from_site_columns
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
-from rvkit.rfa.model import Genotypes
+from rvkit.rfa.model import Model
+from rvkit.rfa.parameters import GenotypeParameters
+from rvkit.wording import listing
 
 SEQUENCE_NAME = r"(.*_)?(seq|sequence|genotype|variant)s?"
 MUTATION_NAME = r".*(mutation|mutant|substitution)s?"
 SITE_NAME = r"(pos|position|site|locus|[psvx])_?\d+"
-BOOKKEEPING_NAME = r"(.*_)?(id|index|row|no|count|reads|rep|replicate|batch|plate|well|barcode)s?"
-PHENOTYPE_NAMES = ("fitness", "phenotype")
+TAG_NAME = r"(.*_)?(barcode|bc|umi|tag|index|primer)s?(_seq|_sequence)?"
+BOOKKEEPING_NAME = rf"(.*_)?(id|row|no|count|reads|rep|replicate|batch|plate|well)s?|{TAG_NAME}"
+PHENOTYPE = Role("the phenotype", ("fitness", "phenotype"), option="phenotype")
+SEQUENCES = Role("the sequences", option="sequence")
+MUTATIONS = Role("the mutations", option="mutations")
 SAMPLE_ROWS = 500
 MOST_GUESSED_STATES = 24
-log = logging.getLogger(__name__)
+ALIKE_SHARE = 0.75  # of a column's cells, for it to pass for sequences, or to match the mutation lists
+FEWEST_GUESSED_SEQUENCES = 25  # different ones, or a quarter of the rows; fewer are more likely labels
+
+Form = Literal["sequences", "sites", "mutations"]
 
 
 @dataclass(frozen=True)
-class Flags:
-    sequence: str | None = None
-    sites: tuple[str, ...] | None = None
-    mutations: str | None = None
-    first_position: int | None = None
-    wild_type: str | None = None
-    phenotype: str | None = None
-    sigma: str | None = None
-    known_sites: tuple[str, ...] = ()  # a model's site columns, which serve as --sites if the table has them all
+class GenotypeTable:
+    """A table, and the columns that hold its genotypes."""
 
-
-@dataclass(frozen=True)
-class GenotypeColumns:
-    kind: str  # sequences, sites or mutations
+    table: Table
+    form: Form
     columns: tuple[int, ...]
 
-    def read(self, table: Table, flags: Flags, fold_case: bool = True) -> Genotypes:
-        """A model's own states say whether letter case matters, so `predict` does not fold it."""
-        if self.kind == "mutations":
-            return from_mutations(table, self.columns[0], flags.first_position, flags.wild_type)
-        if flags.wild_type or flags.first_position is not None:
-            raise UsageError("--wild-type and --first-position go with mutation lists; add --mutations COLUMN.")
-        if self.kind == "sites":
-            return from_site_columns(table, self.columns, fold_case)
-        return from_sequences(table, self.columns[0], fold_case)
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return self.table.name
 
-    def labels(self, table: Table) -> arrow.Texts:
+    def genotypes(self, parameters: GenotypeParameters, model: Model | None = None) -> Genotypes:
+        """A model says how its mutations are numbered, and by its own states, whether letter case matters."""
+        first_position = parameters.first_position
+        if self.form == "mutations":
+            if first_position is None and model:
+                first_position = model.first_position
+            return from_mutations(self.table, self.columns[0], first_position, parameters.wild_type)
+        if parameters.wild_type or first_position is not None:
+            raise UsageError("`wild_type` and `first_position` go with mutation lists; add `mutations`.")
+        if self.form == "sites":
+            return from_site_columns(self.table, self.columns, fold_case=model is None)
+        return from_sequences(self.table, self.columns[0], fold_case=model is None)
+
+    def labels(self) -> arrow.Texts:
         """The genotypes as they were typed."""
-        return writer.join_cells([table.column(column) for column in self.columns], ",")
-
-
-def read_genotype_file(path: str, separator: str | None) -> tuple[Table, GenotypeColumns]:
-    """Every column is a site, unless a single one holds sequences."""
-    table = read_table(path, separator)
-    if _has_header(table, Flags()):
-        table = table.with_header().without_row_names()
-    single = table.width == 1 and len(table.row(0)[0]) > 2
-    return table, GenotypeColumns("sequences" if single else "sites", tuple(range(table.width)))
+        return arrow.join([self.table.column(column) for column in self.columns], ",")
 
 
 def read_genotype_table(
-    path: str, separator: str | None, flags: Flags, has_phenotype: bool
-) -> tuple[Table, GenotypeColumns]:
-    table = read_table(path, separator)
-    if flags.known_sites and not flags.sites and set(flags.known_sites) <= set(table.row(0)):
-        flags = replace(flags, sites=flags.known_sites)
-    if _has_header(table, flags):
-        table = table.with_header()
+    source: Input,
+    parameters: GenotypeParameters,
+    other_names: Sequence[str | None] = (),
+    has_phenotype: bool = False,
+    model_columns: Sequence[str] = (),
+) -> GenotypeTable:
+    """`other_names` are the columns that the user named for other purposes; `model_columns` are a model's sites."""
+    table = read_table(source, parameters.separator, "the genotypes")
+    asked = [parameters.sequence, parameters.mutations, *(parameters.sites or ()), *other_names]
+    names = [name for name in (*asked, *PHENOTYPE.names) if name and not name.isdigit()]
+    if all(any(map(named([name]), table.row(0))) for name in model_columns):
+        names += model_columns
+    table = find_header(table, named(names, f"{SEQUENCE_NAME}|{MUTATION_NAME}|{SITE_NAME}"), _is_genotype)
+    numbers = tuple(str(column + 1) for column in range(table.width))
+    table = replace(table, header=table.header or numbers)
+
+    is_bare_array = as_path(source) is None and table.header == numbers and table.width > 1 and not has_phenotype
+    if parameters.sequence:
+        found = GenotypeTable(table, "sequences", (table.index(parameters.sequence, "sequence"),))
+    elif parameters.mutations:
+        found = GenotypeTable(table, "mutations", (table.index(parameters.mutations, "mutations"),))
+    elif parameters.sites:
+        found = GenotypeTable(table, "sites", _asked_sites(table, parameters.sites, model_columns))
+    elif model_columns and all(table.find(name) is not None for name in model_columns):
+        found = GenotypeTable(table, "sites", tuple(table.index(name, "sites") for name in model_columns))
     else:
-        table = replace(table, header=tuple(str(column + 1) for column in range(table.width)))
-    if flags.sequence:
-        return table, GenotypeColumns("sequences", (table.index(flags.sequence, "--sequence"),))
-    if flags.mutations:
-        return table, GenotypeColumns("mutations", (table.index(flags.mutations, "--mutations"),))
-    if flags.sites:
-        columns = tuple(table.index(name, "--sites") for name in flags.sites)
-        if len(set(columns)) < len(columns):
-            raise UsageError("--sites names a column twice; name each once.")
-        return table, GenotypeColumns("sites", columns)
-    found = _guess(table, flags, has_phenotype)
-    names = listing(table.header[column] for column in found.columns)
-    log.info(f"Read {found.kind} from column{'s' * (len(found.columns) > 1)} {names}.")
-    return table, found
-
-
-def _sample(table: Table) -> Table:
-    return table.select(np.unique(np.linspace(0, len(table) - 1, SAMPLE_ROWS).astype(np.int64)))
-
-
-def _has_header(table: Table, flags: Flags) -> bool:
-    first = table.row(0)
-    keys = [spelling.name_key(cell) for cell in first]
-    named = {flags.sequence, flags.mutations, flags.phenotype, *(flags.sites or ()), *PHENOTYPE_NAMES}
-    names = {spelling.name_key(name) for name in named if name and not name.isdigit()}
-    if names & set(keys) or any(re.fullmatch(f"{SEQUENCE_NAME}|{MUTATION_NAME}|{SITE_NAME}", k) for k in keys):
-        return True
-    if len(table) == 1:
-        return False
-    below = _sample(table.select(np.arange(1, min(len(table), 100_000 // table.width + 2))))
-    strangers = [
-        cell not in (values := below.codes(column)[1])
-        and (below.is_numeric(column) != spelling.is_number(cell) or len(cell) > max(map(len, values)) + 1)
-        and not spelling.is_missing(cell)
-        and not is_mutation_list(cell)
-        for column, cell in enumerate(first)
-    ]
-    numbered = table.width > 2 and first == ["", *map(str, range(table.width - 1))]  # pandas' own names
-    examples = below.strings(0)
-    a_sequence = (
-        len(first[0]) > 1 and {len(first[0])} == set(map(len, examples)) and set(first[0]) <= set("".join(examples))
-    )
-    return numbered or (2 * sum(strangers) >= table.width and not a_sequence)
-
-
-def _guess(table: Table, flags: Flags, has_phenotype: bool) -> GenotypeColumns:
-    """Sequences win over mutation lists, and those over site columns."""
-    sample = _sample(table)
-    taken = {table.find(name) for name in (flags.phenotype, flags.sigma, *PHENOTYPE_NAMES) if name}
-    free = [column for column in range(table.has_row_names, table.width) if column not in taken]
-    keys = {column: spelling.name_key(table.header[column]) for column in free}
-    values = {column: sample.strings(column) for column in free}
-    sites = [column for column in free if re.fullmatch(SITE_NAME, keys[column])]
-    sites.sort(key=lambda column: int(re.sub(r"\D", "", keys[column])))
-    named = [column for column in free if re.fullmatch(SEQUENCE_NAME, keys[column])]
-    sequences = [c for c in free if c not in sites and _are_sequences(values[c], c in named or table.width == 1)]
-    mutations = [
-        column
-        for column in free
-        if 2 * sum(map(is_mutation_list, values[column])) >= len(sample)
-        or (re.fullmatch(MUTATION_NAME, keys[column]) and any(map(is_mutation_list, values[column])))
-    ]
-    sequences = [column for column in sequences if column in named] or sequences
-    if mutations and (flags.wild_type or flags.first_position is not None):
-        sequences = []
-    for kind, flag, columns in (("sequences", "--sequence", sequences), ("mutations", "--mutations", mutations)):
-        if len(columns) > 1:
-            names = listing(table.header[column] for column in columns)
-            remedy = f"choose one with {flag}, or give --sites if each is a site"
-            raise DataError(f"{table.name} has several columns of {kind} ({names}); {remedy}.")
-        if columns:
-            return GenotypeColumns(kind, tuple(columns))
-    if not sites:
-        free = [column for column in free if not re.fullmatch(BOOKKEEPING_NAME, keys[column])]
-        sites = [column for column in free if _are_states(values[column])]
-        spare = has_phenotype and not flags.phenotype and table.find(*PHENOTYPE_NAMES) is None
-        sites = sites if len(free) - len(sites) == spare else []
-    if not sites:
-        raise DataError(
-            f"cannot tell which columns of {table.name} are the genotype ({listing(table.header, 12)}); "
-            "give --sequence, --sites or --mutations."
+        found = (
+            _all_columns(table)
+            if parameters.all_sites or is_bare_array
+            else _guess(table, parameters, other_names, has_phenotype)
         )
-    return GenotypeColumns("sites", tuple(sites))
+        if model_columns and found.form == "sites" and table.header != numbers:
+            absent = listing(name for name in model_columns if table.find(name) is None)
+            raise DataError(
+                f"{table.name} lacks the model's site columns {absent}; name its columns so, "
+                f"or give them with `sites` in the order {listing(model_columns)}."
+            )
+    say_used(table, [(found.form, found.columns)])
+    return found
 
 
-def _are_sequences(values: list[str], named: bool) -> bool:
-    pattern = r"[A-Za-z*.-]+|\d+" if named else r"[A-Za-z*.-]{2,}|[012]{3,}"
+def _is_genotype(cell: str) -> bool:
+    return is_mutation_list(cell) or (cell != "" and cell.upper() in NO_CHANGE)
+
+
+def _asked_sites(table: Table, names: Sequence[str], model_columns: Sequence[str]) -> tuple[int, ...]:
+    """A column that has the name of a model's site goes to that site, wherever the user listed it."""
+    columns = [table.index(name, "sites") for name in names]
+    if len(set(columns)) < len(columns):
+        raise UsageError("`sites` names a column twice; name each once.")
+    if len(model_columns) != len(columns):
+        return tuple(columns)
+    own = [column if (column := table.find(name)) in columns else None for name in model_columns]
+    others = iter(column for column in columns if column not in own)
+    return tuple(next(others) if column is None else column for column in own)
+
+
+def _all_columns(table: Table) -> GenotypeTable:
+    """Every column is a site, unless a single one holds sequences."""
+    columns = tuple(range(table.has_row_names, table.width))
+    holds_sequences = len(columns) == 1 and len(table.row(0)[columns[0]]) > 2
+    return GenotypeTable(table, "sequences" if holds_sequences else "sites", columns)
+
+
+def _guess(
+    table: Table, parameters: GenotypeParameters, other_names: Sequence[str | None], has_phenotype: bool
+) -> GenotypeTable:
+    """Sequences go before mutation lists that say the same, and both before site columns."""
+    sample = table.select(np.unique(np.linspace(0, len(table) - 1, SAMPLE_ROWS).astype(np.int64)))
+    phenotypes = {*candidates(table, PHENOTYPE), *map(table.find, filter(None, other_names[:1]))}
+    taken = phenotypes | set(map(table.find, filter(None, other_names)))
+    values = {c: sample.strings(c) for c in range(table.has_row_names, table.width) if c not in taken}
+
+    def with_name(pattern: str) -> list[int]:
+        return [column for column in values if re.fullmatch(pattern, spelling.name_key(table.header[column]))]
+
+    sites = sorted(with_name(SITE_NAME), key=lambda column: int(re.sub(r"\D", "", table.header[column])))
+    announced, excluded = with_name(SEQUENCE_NAME), {*sites, *with_name(TAG_NAME)}
+    sequences = [
+        c for c in values if c not in excluded and _are_sequences(values[c], c in announced or table.width == 1)
+    ]
+    sequences = [column for column in sequences if column in announced] or sequences
+    announced = with_name(MUTATION_NAME)
+    mutations = [c for c in values if _are_mutation_lists(values[c], c in announced)]
+    if sequences and not (mutations and (parameters.wild_type or parameters.first_position is not None)):
+        column = the_only(table, SEQUENCES, sequences)
+        if mutations and not any(_say_the_same(values[column], values[other]) for other in mutations):
+            raise DataError(
+                f"in {table.name}, the sequences in {table.label(column)} do not match the mutations in "
+                f"{table.label(mutations[0])}; choose one with `sequence` or `mutations`."
+            )
+        return GenotypeTable(table, "sequences", (column,))
+    if mutations:
+        return GenotypeTable(table, "mutations", (the_only(table, MUTATIONS, mutations),))
+
+    if not sites:
+        bookkeeping = set(with_name(BOOKKEEPING_NAME))
+        free = [column for column in values if column not in bookkeeping]
+        sites = [column for column in free if _are_states(values[column])]
+        unnamed_phenotypes = 1 if has_phenotype and not phenotypes else 0
+        if not sites or len(free) - len(sites) != unnamed_phenotypes:
+            raise DataError(
+                f"cannot tell which columns of {table.name} are the genotype ({listing(table.header, 12)}); "
+                "give `sequence`, `sites` or `mutations`."
+            )
+    return GenotypeTable(table, "sites", tuple(sites))
+
+
+def _are_sequences(values: list[str], announced: bool) -> bool:
+    pattern = r"[A-Za-z*.-]+|\d+" if announced else r"[A-Za-z*.-]{2,}|[012]{3,}"
     lengths = [len(value) for value in values if re.fullmatch(pattern, value)]
-    if named:
+    if announced:
         return 2 * len(lengths) > len(values)
-    alike = np.bincount(lengths, minlength=1).max() >= 0.75 * len(values)
-    return bool(alike) and 4 * len(set(values)) > min(len(values), 100)
+    alike = np.bincount(lengths, minlength=1).max() >= ALIKE_SHARE * len(values)
+    return bool(alike) and len(set(values)) > min(len(values) / 4, FEWEST_GUESSED_SEQUENCES)
+
+
+def _are_mutation_lists(values: list[str], announced: bool) -> bool:
+    count = sum(map(is_mutation_list, values))
+    return count > 0 if announced else 2 * count >= len(values)
 
 
 def _are_states(values: list[str]) -> bool:
     return len(set(values)) <= MOST_GUESSED_STATES and all(re.fullmatch(r"\w{1,3}|\d+[.,]0|[*-]", v) for v in values)
+
+
+def _say_the_same(sequences: list[str], mutation_lists: list[str]) -> bool:
+    """Whether neighbouring rows differ at as many sites under both readings, however positions are counted."""
+    rows = [(sequence.upper(), mutated_states(cell)) for sequence, cell in zip(sequences, mutation_lists)]
+    agreeing = [
+        sum(a != b for a, b in zip(one, other)) == len({position for position, _ in changes ^ other_changes})
+        for (one, changes), (other, other_changes) in itertools.pairwise(rows)
+    ]
+    return sum(agreeing) >= ALIKE_SHARE * len(agreeing)

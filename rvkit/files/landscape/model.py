@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from rvkit.data.landscape import Genotypes
 from rvkit.errors import DataError
-from rvkit.files.text import display_name, read_blocks, words
-from rvkit.rfa.links import LINKS, Identity, Sigmoid
-from rvkit.rfa.model import Genotypes, Model
-from rvkit.rfa.space import Space
+from rvkit.files.text import display_name, read_text, words
+from rvkit.rfa.design.space import Space
+from rvkit.rfa.links.base import link_named
+from rvkit.rfa.model import Model
 
 FORMAT, FORMAT_VERSION = "rvkit-rfa-model", 1
 R_HEADINGS = ("n", "q_list", "site_combn", "nonspec_type", "nonspec_param", "e")
-R_LINKS = (Identity.name, Sigmoid.name)
+R_LINKS = ("none", "sigmoid")
 
 
 def to_json(model: Model) -> str:
+    """The text of model.json, with a line for each key."""
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -30,6 +32,7 @@ def to_json(model: Model) -> str:
         "all_sites_known": model.complete,
         "wild_type": model.wild_type,
         "columns": model.columns,
+        "first_position": model.first_position,
         "intercept": model.intercept,
         "terms": [
             {"sites": [model.sites[site] for site in term], "effects": block.ravel().tolist()}
@@ -46,7 +49,7 @@ def to_r(model: Model) -> str:
         [" ".join(map(str, model.space.n_states))],
         [" ".join(str(site + 1) for site in term) for term in model.space.terms],
         [model.link.name],
-        ["NA" if isinstance(model.link, Identity) else f"{float(model.lower)!r} {float(model.range)!r}"],
+        [f"{float(model.lower)!r} {float(model.range)!r}" if model.link.is_scaled else "NA"],
         [model.intercept, *(model.effects * _r_signs(model.space)).tolist()],
     )
     return "".join(f"{line}\n" for heading, lines in zip(R_HEADINGS, sections) for line in (heading, *lines))
@@ -54,19 +57,22 @@ def to_r(model: Model) -> str:
 
 def read_model(path: str) -> tuple[Model, bool]:
     """The model, and whether it knows its states only by rank."""
-    text, name = "".join(read_blocks(path)), display_name(path)
+    text, name = read_text(path), display_name(path)
     ranked = not text.lstrip().startswith("{")
     try:
         model = _from_r(text) if ranked else _from_json(json.loads(text), name)
         numbers = np.concatenate([[model.intercept, model.lower, model.range], model.shape, model.effects])
         if len(numbers) == 3 + model.link.n_shape + model.space.size and np.isfinite(numbers).all():
             return model, ranked
+    except DataError:
+        raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise DataError(f"{name} is not a whole model; give the model.json that rfa -d wrote, or an R model file.")
 
 
 def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
+    """An R model with the training genotypes' state codes in place of ranks."""
     for sites in (training.states, training.varying):
         if tuple(map(len, sites.values())) == model.space.n_states:
             return replace(
@@ -75,6 +81,7 @@ def with_states_from(model: Model, training: Genotypes, name: str) -> Model:
                 sites=tuple(sites),
                 wild_type=training.wild_type,
                 complete=training.complete,
+                first_position=training.first_position,
             )
     raise DataError(f"{name} does not have the model's numbers of states; give the genotypes it was fitted to.")
 
@@ -91,13 +98,14 @@ def _from_json(content: dict[str, Any], name: str) -> Model:
         Space(tuple(len(states[site]) for site in index), terms, content["encoding"] == "binary"),
         float(content["intercept"]),
         np.concatenate([term["effects"] for term in content["terms"]], dtype=float),
-        LINKS[content["link"]],
+        link_named(content["link"]),
         float(content["lower"]),
         float(content["range"]),
         np.array(content["shape"], float),
         {int(site): state for site, state in content["wild_type"].items()},
         content["all_sites_known"],
         tuple(map(str, content["columns"])),
+        None if content.get("first_position") is None else int(content["first_position"]),
     )
 
 
@@ -111,8 +119,8 @@ def _from_r(text: str) -> Model:
     intercept, *effects = (float(value) for line in values for value in line)
     space = Space(n_states, terms, set(n_states) == {2} and len(effects) == len(terms))
     states = {site: tuple(map(str, range(1, count + 1))) for site, count in zip(sites, n_states)}
-    model = Model(states, sites, space, intercept, np.array(effects) * _r_signs(space), LINKS[link[0][0]])
-    if isinstance(model.link, Identity):
+    model = Model(states, sites, space, intercept, np.array(effects) * _r_signs(space), link_named(link[0][0]))
+    if not model.link.is_scaled:
         return model
     return replace(model, lower=float(bounds[0][0]), range=float(bounds[0][1]))
 

@@ -1,21 +1,21 @@
 """Genotypes from a column of sequences, or from a column for each site."""
 
-import logging
 import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
+from rvkit.data import arrow
+from rvkit.data.landscape import MOST_STATES, Genotypes
 from rvkit.errors import DataError
-from rvkit.files import arrow, spelling
+from rvkit.files import spelling
 from rvkit.files.table import Table
-from rvkit.rfa.model import MOST_STATES, Genotypes
-
-log = logging.getLogger(__name__)
+from rvkit.notes import note
 
 
 def from_sequences(table: Table, column: int, fold_case: bool) -> Genotypes:
+    """A letter for each site. With `fold_case`, letter case counts only where a sequence mixes both."""
     sequences = table.column(column)
     lengths = arrow.to_numpy(pc.utf8_length(sequences))
     counts = np.bincount(lengths)
@@ -30,7 +30,7 @@ def from_sequences(table: Table, column: int, fold_case: bool) -> Genotypes:
         upper = (letters >= ord("A")) & (letters <= ord("Z"))
         if not (lower.any(axis=1) & upper.any(axis=1)).any():  # else case tells alleles apart, as in aBc
             if len(pc.ascii_upper(sequences).unique()) < len(sequences.unique()):
-                problem = "may be an allele or a slip, as some sequences differ only in case; use one case, or --sites"
+                problem = "may be an allele or a slip, as some sequences differ only in case; use one case, or `sites`"
                 raise table.error(lower.any(axis=1).argmax(), column, problem)
             letters = letters - lower * np.uint8(ord("a") - ord("A"))
     return from_letters(dict(enumerate(np.ascontiguousarray(letters.T), 1)))
@@ -47,12 +47,13 @@ def from_letters(sites: dict[int, np.ndarray]) -> Genotypes:
 
 
 def from_site_columns(table: Table, columns: Sequence[int], fold_case: bool) -> Genotypes:
+    """States are sorted as numbers where all are numbers, and otherwise as text."""
     codes, states = np.empty((len(columns), len(table)), np.uint8), {}
     for site, column in enumerate(columns):
         found, typed = table.codes(column)
         names = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", name) for name in typed]
         if fold_case and 1 < len({name.upper() for name in names}) < len(set(names)):  # A and a alone are alleles
-            log.info(f"In {table.label(column)}, letter case is ignored.")
+            note(f"In {table.label(column)}, letter case is ignored.")
             names = [name.upper() for name in names]
         numbers = [name for name in names if spelling.is_number(name)]
         for code, name in enumerate(names):

@@ -1,0 +1,1 @@
+"""Genotypes, variants, landscapes and votes in memory, whatever file or table they came from."""

@@ -1,0 +1,84 @@
+"""What a scan's checkpoint holds: a fingerprint of the inputs, and rows of either format version."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rvkit.data.sets import VariantSets
+from rvkit.files.cohort.bins import ListedBin
+from rvkit.rare.rows import DIGITS
+from rvkit.rare.study import Study
+from rvkit.results import Row
+from rvkit.runtime.checkpoint import digest, file_samples
+
+COUNT_COLUMNS = ("rank", "size", "carriers", "case_carriers", "control_carriers", "rare_variants", "matched")
+LISTED_FIELDS = ("features", "line", "alleles", "interacts_with", "set")  # of a start bin, that a scan can use
+
+
+def fingerprint(study: Study, sets: VariantSets) -> dict[str, Any]:
+    """All that can change a row. An entry that version 1 had is computed as it was there."""
+    traits, covariates = study.traits, study.traits[0].covariates
+    lists = [[_listed_fields(listed) for listed in bins or ()] for bins in (study.features, study.starts)]
+    return {
+        "the genotypes": digest(_genotype_pieces(study)),
+        "the samples or the trait": digest(
+            piece for trait in traits for piece in (trait.rows.astype("<i8").tobytes(), trait.y.astype("<f8").tobytes())
+        ),
+        "the traits' names": [trait.label for trait in traits] if len(traits) > 1 else None,
+        "the covariates": covariates and digest(covariates.values[t.rows].astype("<f8").tobytes() for t in traits),
+        "--categorical": covariates and np.flatnonzero(covariates.are_groups).tolist(),
+        "the sets": digest(_set_pieces(sets)),
+        "--features or --start-bins": digest([json.dumps(lists).encode()]),
+        **study.parameters.fingerprint(),
+    }
+
+
+def is_earlier(row: Row) -> bool:
+    """Whether it was stored in version 1, which had no trait and kept each cell as it was printed."""
+    return "trait" not in row
+
+
+def migrated(row: Row, label: str) -> Row:
+    """A row of version 1 as numbers. The columns that it lacks are missing."""
+
+    def value(name: str, text: str) -> Any:
+        if name in DIGITS or name in COUNT_COLUMNS or name == "direction":
+            return (
+                None
+                if text == "NA"
+                else float(text)
+                if name in DIGITS
+                else int(text)
+                if name in COUNT_COLUMNS
+                else text
+            )
+        return list(filter(None, text.split(","))) if name == "absent" else text
+
+    return {name: value(name, text) for name, text in row.items()} | {"trait": label, "is_earlier": True}
+
+
+def _listed_fields(listed: ListedBin) -> dict[str, Any]:
+    return {name: getattr(listed, name) for name in LISTED_FIELDS}
+
+
+def _set_pieces(sets: VariantSets) -> Iterator[bytes]:
+    """The JSON of a mapping from each set to its variants, without holding it all."""
+    yield b"{"
+    for index, name in enumerate(sets.names):
+        yield ((", " if index else "") + json.dumps({name: sets.members(index)})[1:-1]).encode()
+    yield b"}"
+
+
+def _genotype_pieces(study: Study) -> Iterator[bytes]:
+    for path in study.source.files:
+        yield from file_samples(path)
+    if not study.source.files:
+        rows = np.arange(len(study.source.samples))
+        genotypes = study.source.read(rows, None)
+        calls = genotypes.loader(genotypes.variants.distinct)(rows)
+        yield json.dumps(genotypes.variants.names.to_pylist()).encode()
+        yield from (
+            array.tobytes() for array in (calls.matrix.indptr, calls.matrix.indices, calls.matrix.data, calls.flipped)
+        )

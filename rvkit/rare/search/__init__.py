@@ -1,0 +1,1 @@
+"""The genetic algorithm, and the local search that `evidence` adds to it."""

@@ -1,0 +1,1 @@
+"""A module for each test of a whole set of variants."""

@@ -1,0 +1,134 @@
+"""From genotypes and phenotypes to a fitted landscape, and from a model to predictions."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from rvkit import notes
+from rvkit.errors import UsageError, concerning, import_extra
+from rvkit.files.frames import Input, in_order_of
+from rvkit.files.landscape.genotype_table import read_genotype_table
+from rvkit.files.landscape.model import read_model, with_states_from
+from rvkit.rfa.model import Model
+from rvkit.rfa.parameters import GenotypeParameters, LandscapeParameters
+from rvkit.rfa.predictions import Predictions, predict_table, require_ranks
+from rvkit.runtime.parallel import Progress, no_progress, one_blas_thread, workers
+
+if TYPE_CHECKING:
+    from rvkit.rfa.results import LandscapeFit
+
+
+def fit_landscape(
+    genotypes: Input,
+    phenotypes: Input = None,
+    *,
+    replicates: Input = None,
+    site_combinations: Input = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> "LandscapeFit":
+    """Fit reference-free effects to a genotype-phenotype map.
+
+    The method is that of Park, Metzger and Thornton 2024, doi:10.1038/s41467-024-51895-5.
+
+    Parameters
+    ----------
+    genotypes : DataFrame, array, list or path
+        Sequences, mutation lists, or a column for each site. A table may also hold the phenotype.
+    phenotypes : array, Series, column name or path, optional
+        A value for each genotype. NaN leaves the row out.
+    replicates : DataFrame, array or path, optional
+        A column for each replicate, to validate across these instead of folds.
+    site_combinations : list of tuples or path, optional
+        The only terms to model, with sites counted from 1.
+    progress : callable, optional
+        Is called with the stage, its steps done, and its steps in all or None.
+    **options
+        The flags of `rvkit rfa`, with underscores; `--lambda` is `lambda_`. With `fast=True`, those of
+        `rvkit rfa-fast`.
+
+    Returns
+    -------
+    LandscapeFit
+        With the DataFrame `effects`, and the methods `predict` and `save`.
+
+    Examples
+    --------
+    >>> fit = fit_landscape(["AA", "AC", "CA", "CC"], [0, 1, 2, 3], order=1, link="none", lambda_=0)
+    >>> fit.effects["effect"].round(6).tolist()
+    [1.5, 1.0, 0.5]
+    """
+    from rvkit.files.landscape.phenotypes import read_landscape
+    from rvkit.files.landscape.site_combinations import read_site_combinations
+    from rvkit.rfa.analysis import analyse  # the compiler is slow to import, and `predict` does without it
+    from rvkit.rfa.results import LandscapeFit
+
+    if isinstance(phenotypes, str) and phenotypes != "-" and not os.path.exists(phenotypes):
+        options, phenotypes = {"phenotype": phenotypes, **options}, None
+    parameters = LandscapeParameters.of(options)
+    if phenotypes is not None:
+        parameters.refuse("contradicts `phenotypes`; give one of them", "phenotype")
+    if site_combinations is not None:
+        parameters.refuse("contradicts `site_combinations`; give one of them", "order")
+    if replicates is not None:
+        parameters.refuse("does not apply: `replicates` leaves out one replicate at a time", "folds", "repeats")
+    has_phenotype = phenotypes is None and replicates is None
+    if parameters.all_sites and has_phenotype:
+        raise UsageError("`genotypes` needs the phenotypes: add `phenotypes` or `replicates`.")
+    if parameters.engine == "glmnet":
+        import_extra("glmnet", "reference", "`engine='glmnet'`")
+
+    with notes.collecting() as reading_notes:
+        table = read_genotype_table(genotypes, parameters, (parameters.phenotype, parameters.sigma), has_phenotype)
+        beside = in_order_of(genotypes, phenotypes), in_order_of(genotypes, replicates)
+        data, labels = read_landscape(table, parameters, *beside)
+        terms = None if site_combinations is None else read_site_combinations(site_combinations, data.genotypes)
+    name = table.name
+    del table  # its cells take more memory than the fit
+    with one_blas_thread(), workers(parameters.jobs, parameters.scheduler) as run, concerning(name):
+        fitted = analyse(data, parameters, terms, run, progress)
+    return LandscapeFit(parameters=parameters, data=data, labels=labels, fitted=fitted, reading_notes=reading_notes)
+
+
+def predict(
+    model: Model | str | os.PathLike, genotypes: Input, *, states_from: Input = None, **options: Any
+) -> Predictions:
+    """Predict phenotypes from a fitted model.
+
+    Parameters
+    ----------
+    model : Model or path
+        A fit's `model`, a model.json, or the R scripts' model file.
+    genotypes : DataFrame, array, list or path
+        In any form that `fit_landscape` takes. Named site columns are matched by name.
+    states_from : DataFrame, array, list or path, optional
+        The training genotypes of an R model, which knows its states only by rank.
+    **options
+        The flags of `rvkit predict`, with underscores.
+
+    Returns
+    -------
+    Predictions
+        With the DataFrame `predictions`.
+
+    Examples
+    --------
+    >>> fit = fit_landscape(["AA", "AC", "CA"], [0, 1, 2], order=1, link="none", lambda_=0)
+    >>> predict(fit.model, ["CC"]).predictions["predicted"].round(6).tolist()
+    [3.0]
+    """
+    parameters = GenotypeParameters.of(options)
+    with notes.collecting() as reading_notes:
+        model, by_rank = (model, False) if isinstance(model, Model) else read_model(os.fspath(model))
+        table = read_genotype_table(genotypes, parameters, model_columns=model.columns)
+        if states_from is not None:
+            if not by_rank:
+                raise UsageError("`states_from` is for the R scripts' models; model.json knows its states.")
+            alike = parameters if table.form == "mutations" else GenotypeParameters()
+            training = read_genotype_table(states_from, alike)
+            model = with_states_from(model, training.genotypes(alike), training.name)
+        found = table.genotypes(parameters, model)
+        result = predict_table(model, table, found, parameters)
+        if by_rank and states_from is None:
+            require_ranks(table.name, found, result)
+    result.reading_notes = reading_notes
+    return result

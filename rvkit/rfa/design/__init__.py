@@ -1,0 +1,1 @@
+"""Which effects a model has, and the products with their design matrix."""

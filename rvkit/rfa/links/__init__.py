@@ -1,0 +1,1 @@
+"""A module for each link. Its name is the value of the `link` option."""

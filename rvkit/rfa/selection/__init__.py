@@ -1,0 +1,1 @@
+"""What is decided by refitting: lambda, the terms to keep, and intervals."""

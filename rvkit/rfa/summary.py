@@ -1,0 +1,97 @@
+"""A reference-free analysis in plain words, and in summary.json."""
+
+import numpy as np
+
+from rvkit.data.landscape import Landscape
+from rvkit.results import Summary
+from rvkit.rfa.fitted import Fitted
+from rvkit.rfa.model import term_shares
+from rvkit.wording import listing, plural
+
+OVERFIT_GAP = 0.05  # between R2 in and out of sample
+NARROW_RANGE = 0.1  # of the genotypes between the bounds
+
+
+def describe_fit(summary: Summary, data: Landscape, fitted: Fitted) -> None:
+    """The model's size and link, and the variance by order."""
+    model, space = fitted.model, fitted.model.space
+    linked = model.link.is_scaled
+    by_order = np.bincount(space.orders, term_shares(model.space, model.effects))
+    summary.figures |= {
+        "r2": fitted.r2,
+        "cv_r2": fitted.cv_r2,
+        "lambda": fitted.lam,
+        "lower": model.lower if linked else None,
+        "range": model.range if linked else None,
+        "converged": fitted.converged,
+        "n_genotypes": len(data.phenotypes),
+        "n_effects": space.size,
+        "encoding": "binary" if space.binary else "full",
+        "variance_by_order": {int(order): by_order[order] for order in np.unique(space.orders)},
+    }
+    constant = len(model.states) - len(model.sites)
+    summary.notes.append(
+        f"{plural(len(data.phenotypes), 'genotype')}, {plural(len(model.sites), 'site')}"
+        f"{f' ({constant:,} constant left out)' if constant else ''}, "
+        f"{plural(space.size, 'effect')} ({summary.figures['encoding']} encoding)."
+    )
+    bounds = f", lower {model.lower:.4g}, range {model.range:.4g}" if linked else ""
+    summary.notes.append(f"Link {model.link.name}{bounds}; lambda {fitted.lam:.3g}.")
+    shares = ", ".join(f"order {order} {share:.1%}" for order, share in summary.figures["variance_by_order"].items())
+    summary.notes.append(f"Variance of the score: {shares}.")
+    if len(fitted.ran_away):
+        summary.figures["ran_away"] = names = [model.effect_name(column) for column in fitted.ran_away]
+        summary.notes.append(
+            f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda."
+        )
+    elif not fitted.converged:
+        summary.notes.append("Warning: the fit did not converge; a larger lambda or a lower order will help.")
+    held_out = "" if fitted.cv_r2 is None else f" ({fitted.cv_r2:.1%} out of sample)"
+    summary.finding = f"Effects up to order {space.orders.max()} explain {fitted.r2:.1%} of the variance{held_out}."
+
+
+def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> None:
+    """Overfitting, link misfit and dynamic range."""
+    if fitted.cv_r2 is None:
+        summary.notes.append("Overfitting: not checked; add `folds=5`.")
+    else:
+        splits = plural(fitted.n_splits, "fold" if data.replicates is None else "replicate")
+        verdict = "overfits; try a lower order or `select=True`" if fitted.r2 - fitted.cv_r2 > OVERFIT_GAP else "holds"
+        summary.notes.append(
+            f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample ({splits}); it {verdict}."
+        )
+    curvature = fitted.curvature
+    summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
+    if curvature.misfit:
+        remedy = "a higher `order`" if fitted.model.link.n_shape else "`link='spline'` or softplus"
+        summary.notes.append(
+            f"Link misfit: observed against predicted is curved (p = {max(curvature.p_value, 1e-300):.1g}, "
+            f"{curvature.share:.0%} of the residual variance); try {remedy}."
+        )
+    else:
+        summary.notes.append("Link misfit: no curvature that matters in observed against predicted.")
+    undetermined = int((~fitted.determined).sum())
+    summary.figures |= {"within_range": fitted.within_range, "n_not_determined": undetermined}
+    percent = f"{fitted.within_range:.{1 if fitted.within_range > 0.001 else 3}%}"
+    share = f"{percent} of genotypes lie between the bounds" if any(fitted.model.link.levels_off) else "no bounds"
+    narrow = " So few carry the information that effects are rough." if fitted.within_range < NARROW_RANGE else ""
+    summary.notes.append(f"Dynamic range: {share}; {plural(undetermined, 'effect')} not determined.{narrow}")
+
+
+def describe_refits(summary: Summary, fitted: Fitted) -> None:
+    """Selection, ablation and minimal models, where they were asked for."""
+    model = fitted.model
+    if fitted.selection:
+        summary.figures["selected"] = kept = [model.site_numbers(term) for term in model.space.terms if len(term) > 1]
+        listed = f": {' '.join(kept[:12])}{' ...' * (len(kept) > 12)}" if kept else ""
+        summary.notes.append(f"Selected {len(kept):,} of {plural(fitted.selection[-1][0], 'interaction')}{listed}.")
+    without = [(a.order, a.r2_out) for a in fitted.ablations if not a.term]
+    if without and fitted.cv_r2 is not None:
+        gains = np.diff([*(r2 for _, r2 in without), fitted.cv_r2])
+        summary.notes.append(
+            f"R2 out of sample gained by order: {', '.join(f'{o}: {g:+.3f}' for (o, _), g in zip(without, gains))}."
+        )
+    if fitted.minimal:
+        summary.notes.append(
+            f"The minimal model of {plural(len(fitted.minimal), 'effect')} reaches R2 {fitted.minimal[-1][1]:.3f}."
+        )

@@ -1,0 +1,1 @@
+"""How work is compiled, spread over cores and resumed."""
