@@ -5,19 +5,19 @@ makes its options from them, so this module and those classes import nothing hea
 """
 
 import dataclasses
+import functools
 import importlib
 import math
 import numbers
-import pkgutil
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from rvkit.errors import UsageError
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     """The values that a number may take."""
 
     whole: bool
@@ -37,8 +37,7 @@ class Limits:
         return int(value) if self.whole else float(value)
 
 
-@dataclass(frozen=True)
-class Choices:
+class Choices(NamedTuple):
     """The words that an option may take."""
 
     names: tuple[str, ...]
@@ -67,8 +66,9 @@ def one_of(*names: str) -> Any:
 
 def plugin_names(package: str) -> list[str]:
     """The names of a package's modules, with hyphens for underscores, found without importing them."""
-    modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return sorted(module.name.replace("_", "-") for module in modules if module.name != "base")
+    files = os.listdir(importlib.import_module(package).__path__[0])
+    modules = [name.removesuffix(".py") for name in files if name.endswith(".py") and name[0] not in "._"]
+    return sorted(module.replace("_", "-") for module in modules if module != "base")
 
 
 def plugin_name(kind: type) -> str:
@@ -76,6 +76,7 @@ def plugin_name(kind: type) -> str:
     return kind.__module__.rpartition(".")[2].replace("_", "-")
 
 
+@functools.cache
 def load_plugin(package: str, name: str, base: type) -> Any:
     """The one subclass of `base` that the module of this name defines."""
     if name not in plugin_names(package):
@@ -94,13 +95,13 @@ def as_names(names: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Parameters:
     """The options that every method takes."""
 
     seed: int = whole(0, 0)
     jobs: int | None = whole(None, 1, 1024)
-    given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the options that the user set
+    given: frozenset[str] = frozenset()  # the options that the user set
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -123,6 +124,9 @@ class Parameters:
             elif isinstance(entry.default, bool) and value not in (True, False):
                 raise UsageError(f"`{entry.name}` must be True or False, not {value!r}.")
         self.validate()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.settings()})"
 
     def validate(self) -> None:
         """Refuse options that contradict each other."""

@@ -1,5 +1,6 @@
 """The `rvkit` command, and the one place that turns errors into messages and exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from rvkit.cli.simulate import simulate
 from rvkit.cli.words import printable
 from rvkit.errors import DataError, UsageError
 
+OBJECTS_PER_COLLECTION = 200_000  # at the default of 700, the collector takes a fifth of the time of the imports
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -55,6 +57,7 @@ def _stop_again(swallowed: Any) -> None:
 
 def main() -> NoReturn:
     """Run the command that the arguments name, and exit."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))  # --jobs supplies the threads
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # the others reserve gigabytes of ulimit -v
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -85,7 +85,7 @@ def run(
 
     for note in summary.notes:
         terminal.say(note)
-    terminal.say(summary.finding, "bold")
+    terminal.say(summary.finding, bold=True)
 
 
 @contextlib.contextmanager

@@ -2,12 +2,13 @@
 
 import contextlib
 import logging
+import shutil
 import sys
 import textwrap
 import warnings
 from collections.abc import Iterator
 
-from rich.console import Console
+import click
 
 from rvkit.cli.words import printable
 from rvkit.runtime.parallel import Progress, no_progress
@@ -21,14 +22,13 @@ class Terminal(logging.Handler):
     def __init__(self, quiet: bool) -> None:
         super().__init__()
         self.quiet = quiet
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
-    def say(self, text: str, style: str | None = None) -> None:
+    def say(self, text: str, bold: bool = False) -> None:
         """Print a sentence, wrapped to the terminal."""
         if text and not self.quiet:
-            width = self._console.width if sys.stderr.isatty() else PIPED_WIDTH
+            width = shutil.get_terminal_size().columns if sys.stderr.isatty() else PIPED_WIDTH
             lines = textwrap.fill(printable(text), width, break_long_words=False, break_on_hyphens=False)
-            self._console.print(lines, style=style, soft_wrap=True)
+            click.echo(click.style(lines, bold=True) if bold else lines, sys.stderr)
 
     def emit(self, record: logging.LogRecord) -> None:
         """Show what the library logged."""
@@ -57,8 +57,9 @@ class Terminal(logging.Handler):
         if self.quiet or not sys.stderr.isatty():
             yield no_progress
             return
+        from rich.console import Console
         from rich.progress import Progress as Bars
 
-        with Bars(console=self._console, transient=True, redirect_stdout=False) as bar:
+        with Bars(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task("Reading", total=None)
             yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rvkit.parameters import Parameters, as_names, one_of, real
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ConsensusParameters(Parameters):
     """See `rvkit.consensus`."""
 

@@ -35,6 +35,12 @@ def from_numpy(values: np.ndarray) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
+def with_nulls(values: np.ndarray, missing: np.ndarray) -> Any:
+    """A column of these numbers, without a value in the marked rows."""
+    valid, data = np.packbits(~missing, bitorder="little"), np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(data.dtype), len(data), [pa.py_buffer(valid), pa.py_buffer(data)])
+
+
 def to_numpy(column: Any) -> np.ndarray:
     """A read-only view of a column that has no nulls."""
     if column.type == pa.bool_():

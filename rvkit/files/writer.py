@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rvkit.data import arrow
 from rvkit.files import spelling
 
-Columns = Mapping[str, Any]  # each a NumPy array, Arrow strings, or a list of Python values
+Columns = Mapping[str, Any]  # each a NumPy array, Arrow strings or integers, or a list of Python values
 BLOCK_CELLS = 4_000_000
 
 
@@ -63,6 +63,9 @@ def cells(column: Any, separator: str) -> arrow.Texts:
         return pc.replace_substring(text, "nan", "NA") if np.isnan(column).any() else text
     if not isinstance(column, pa.Array):
         column = arrow.texts(["NA" if value is None else str(value) for value in column])
+    elif column.type != pa.large_string():  # whole numbers with gaps
+        distinct = column.dictionary_encode(null_encoding="encode")
+        return cells(distinct.dictionary.to_pylist(), separator).take(distinct.indices)
     if separator == ",":  # spreadsheets open CSV, and would run such a cell as a formula
         formula = pc.and_not(
             pc.match_substring_regex(column, f"^{spelling.FORMULA_START}"),

@@ -21,6 +21,7 @@ from rvkit.rare.tails import as_p
 MAIN_LEVELS = 3  # bin values of 1, 2, and 3 or more
 FEWEST_DOUBLE_CARRIERS = 30  # for values of 2 or more to have an interaction of their own
 FEWEST_OWN_CARRIERS, MOST_OWN_EFFECTS = 5, 40  # of members with a main effect of their own
+PROMISING_P = 0.2
 CLEAR_Z = 2  # at which an effect within one genotype has a direction
 
 
@@ -57,7 +58,7 @@ def find_interactions(
     """For each bin, p x (common features) x (cost of its search), of the best partner.
 
     The model is refitted only for the partner that a quick look favours and for the bin's `favourite`,
-    and only where that look leaves a chance of p < 1.
+    and only where that look leaves a chance of significance. Otherwise the look's own p-value stands.
     """
     if not len(cohort.common):
         return [Interaction()] * len(bins)
@@ -71,9 +72,9 @@ def find_interactions(
         carriers = np.flatnonzero(values)
         looks = [_quick_log_p(null, values, carriers, g, means) for g, means in zip(cohort.common, group_means)]
         candidates = {int(np.argmin(looks)), favourite} - {NO_PARTNER}
-        promising = [partner for partner in sorted(candidates) if looks[partner] + log_cost < 0]
+        promising = [partner for partner in sorted(candidates) if looks[partner] + log_cost < math.log(PROMISING_P)]
         tests = [(_log_p(cohort, null, members, values, cohort.common[p]) + log_cost, p) for p in promising]
-        log_p, partner = min(tests, default=(0.0, NO_PARTNER))
+        log_p, partner = min(tests, default=(min(looks) + log_cost, NO_PARTNER))
         if as_p(log_p) < SIGNIFICANT:
             found.append(
                 Interaction(as_p(log_p), partner, _signs(null, carriers, cohort.common[partner], group_means[partner]))

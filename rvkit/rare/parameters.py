@@ -17,7 +17,7 @@ NAME_LISTS = ("label", "categorical", "annotations")
 NOT_IN_FINGERPRINT = (*NAME_LISTS, "id", "separator", "top", "shard", "scheduler", "jobs")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RareParameters(Parameters):
     """See `rvkit.find_bins` and `rvkit.scan_sets`."""
 

@@ -11,7 +11,7 @@ from rvkit.parameters import Parameters, as_names, one_of, plugin_names, real, w
 FAST_OPTIONS = ("lower", "range", "refine", "engine")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GenotypeParameters(Parameters):
     """Where a table has its genotypes. See `rvkit.predict`."""
 
@@ -36,7 +36,7 @@ class GenotypeParameters(Parameters):
             self.refuse("names a column of `input`, not of `genotypes`", *forms, "phenotype", "sigma")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LandscapeParameters(GenotypeParameters):
     """See `rvkit.fit_landscape`."""
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rvkit.data import arrow
+from rvkit.data.votes import ABSENT
 from rvkit.results import USUAL_DIGITS, ResultTable
 from rvkit.simulate import landscape, variants, votes
 from rvkit.simulate.parameters import OWN_OPTIONS, SimulationParameters
@@ -84,8 +85,10 @@ def _votes(parameters: SimulationParameters, rng: np.random.Generator) -> Simula
     data = votes.votes(rng, n_items, n_predictors, parameters.prevalence, parameters.missing)
     items = arrow.join([arrow.scalar("item"), arrow.from_integers(np.arange(1, n_items + 1))], "_")
     names = [f"predictor_{i + 1}" if parameters.header else str(i + 1) for i in range(n_predictors)]
-    vote_of_code = np.array([0, 1, np.nan], np.float32)
-    columns = {name: vote_of_code[row] if parameters.missing else row for name, row in zip(names, data.votes)}
+    columns = {
+        name: arrow.with_nulls(row, row == ABSENT) if parameters.missing else row
+        for name, row in zip(names, data.votes)
+    }
     rates = {"predictor": names, "sensitivity": data.sensitivity, "specificity": data.specificity}
     return Simulation(
         parameters=parameters,

@@ -17,7 +17,7 @@ OWN_OPTIONS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SimulationParameters(Parameters):
     """See `rvkit.simulate_data`."""
 

@@ -1,6 +1,5 @@
 """What a link must provide. The phenotype is `lower + range * curve(score)`."""
 
-import functools
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
@@ -33,7 +32,6 @@ class Link(ABC):
         return np.empty((0, len(score)))
 
 
-@functools.cache
 def link_named(name: str) -> Link:
     """The link in the module of this name."""
     return load_plugin("rvkit.rfa.links", name, Link)()
