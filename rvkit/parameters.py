@@ -10,11 +10,14 @@ import importlib
 import math
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from rvkit.errors import UsageError
+
+LONGEST_RANGE = 100_000
 
 
 class Limits(NamedTuple):
@@ -93,6 +96,21 @@ def as_names(names: object) -> tuple[str, ...]:
         return ()
     items = names if isinstance(names, Iterable) and not isinstance(names, str) else str(names).split(",")
     return tuple(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
+
+
+def as_column_names(names: object) -> tuple[str, ...]:
+    """As `as_names`, where PC{1:3} stands for PC1, PC2 and PC3, as in regenie."""
+    expanded: list[str] = []
+    for name in as_names(names):
+        if not (match := re.fullmatch(r"(.*)\{(\d+):(\d+)\}(.*)", name)):
+            expanded.append(name)
+            continue
+        numbers = range(int(match[2]), int(match[3]) + 1)
+        if not 0 < numbers.stop - numbers.start <= LONGEST_RANGE:
+            raise UsageError(f"{name} must count upwards, through at most {LONGEST_RANGE:,} numbers.")
+        digits = len(match[2])  # so that PC{01:10} keeps its zeros
+        expanded += [f"{match[1]}{number:0{digits}}{match[4]}" for number in numbers]
+    return tuple(dict.fromkeys(expanded))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -59,6 +59,16 @@ class ResultTable:
         return pd.DataFrame({name: values(name, column) for name, column in self.columns.items()})
 
 
+Content = ResultTable | str | Chunks  # of a file
+
+
+def encoded(content: Content) -> Chunks:
+    """The bytes of a file with this content."""
+    if isinstance(content, str):
+        return [content.encode()]
+    return content.encode() if isinstance(content, ResultTable) else content
+
+
 @dataclass
 class Summary:
     """A result in words and in a few figures."""
@@ -86,7 +96,7 @@ class Result(ABC):
     def describe(self, summary: Summary) -> None:
         """Add this result's finding, notes and figures to a summary."""
 
-    def details(self) -> Iterator[tuple[str, ResultTable | str]]:
+    def details(self) -> Iterator[tuple[str, Content]]:
         """Each further file's name and content."""
         return iter(())
 

@@ -11,7 +11,7 @@ from rvkit.cli.options import INPUT, Command, group, names
 from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, RareParameters
 
 DETAILS = ("variants.tsv", "matrix.tsv", "history.tsv")
-SCAN_DETAILS = ("absent.tsv",)
+SCAN_DETAILS = ("variants.tsv", "absent.tsv")
 parameter = functools.partial(options.parameter, RareParameters)
 
 
@@ -19,11 +19,11 @@ parameter = functools.partial(options.parameter, RareParameters)
 @group(
     "Input",
     options.input_file("A 0/1/2 table, VCF, BCF, PLINK .bed or .raw."),
-    names("--label", "COLUMN", "The trait; by default Class, or PLINK's phenotype."),
+    names("--label", "COLUMN", "The trait; by default Class, or PLINK's phenotype. A scan takes several."),
     parameter("--id", "The samples' identifiers.", metavar="COLUMN", show_default="found by name"),
     option("--phenotypes", type=INPUT, help="Traits and covariates, joined by sample ID."),
     parameter("--quantitative", "The trait is a measurement, not case and control."),
-    names("--covariates", "A,B", "Columns to adjust for."),
+    names("--covariates", "A,B", "Columns to adjust for; PC{1:10} counts up."),
     names("--categorical", "A,B", "Numbered covariates that are groups."),
     option("--covariate-file", type=INPUT, help="Where they are; without --covariates, all its columns."),
     parameter("--maf-cutoff", "Rare below it, else common."),
@@ -65,6 +65,7 @@ parameter = functools.partial(options.parameter, RareParameters)
 @group(
     "Gene sets",
     option("--sets", type=INPUT, help="Test each set: set/variant pairs, or regenie's or SAIGE's file."),
+    option("--annotation-file", type=INPUT, help="regenie's: variant, set, annotation. It can stand for --sets."),
     names("--annotations", "A,B", "Keep variants with these annotations."),
     parameter("--shard", "Do one part, in -d; rerun without it to join.", metavar="K/N"),
 )
@@ -79,7 +80,7 @@ def rare(**values: Any) -> None:
     given = keywords()
     genotypes = given.pop("input")
     only_tests = values["start_bins"] and values["iterations"] == 0
-    if not values["sets"] or only_tests:
+    if not (values["sets"] or values["annotation_file"]) or only_tests:
         run(lambda progress: find_bins(genotypes, **given, progress=progress), DETAILS, companions(genotypes))
         return
     shard = RareParameters.of({"shard": values["shard"]}).shard

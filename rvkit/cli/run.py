@@ -17,7 +17,7 @@ from rvkit.cli.words import with_flags
 from rvkit.errors import UsageError
 from rvkit.files.details import DetailsFolder
 from rvkit.files.outputs import Outputs, require_page_name, table_separator
-from rvkit.results import Result, Summary
+from rvkit.results import Result, Summary, encoded
 from rvkit.runtime.parallel import Progress
 
 OWN_OPTIONS = ("output", "details", "report", "quiet")  # of the command line; the library takes the others
@@ -75,7 +75,7 @@ def run(
             files.write(report, [page.encode(errors="replace")])
         if folder:
             for name, content in result.details():
-                folder.write(name, [content.encode()] if isinstance(content, str) else content.encode())
+                folder.write(name, encoded(content))
             for name, svg in figures.items() if report and not summary_name else ():
                 folder.write(f"{name}.svg", [svg.encode()])
             folder.write_summary(_record(command, inputs, settings, summary))

@@ -7,7 +7,8 @@ import click
 
 from rvkit.cli import options
 from rvkit.cli.options import Command, ListOf, Number, group
-from rvkit.simulate.parameters import SimulationParameters
+from rvkit.errors import UsageError
+from rvkit.simulate.parameters import CAUSAL_SHARE, SimulationParameters
 
 parameter = functools.partial(options.parameter, SimulationParameters)
 
@@ -33,6 +34,19 @@ parameter = functools.partial(options.parameter, SimulationParameters)
     parameter("--summary", "Print each genotype's frequency and penetrance."),
 )
 @group(
+    "exome (for rare --sets; its files go in -d)",
+    parameter("--genes", "Genes."),
+    parameter("--variants", "Rare variants in the average gene."),
+    parameter("--common-variants", "Common variants in each gene."),
+    parameter("--traits", "Measurements, and as many diseases."),
+    parameter("--causal-genes", "For each trait.", show_default=f"{CAUSAL_SHARE:.0%} of the genes"),
+    parameter("--architectures", "Of the causal genes, in turn.", type=ListOf(), show_default="all eleven"),
+    parameter("--populations", "They differ in their variants and traits."),
+    parameter("--ld", "Chance that a variant arose on another's haplotype."),
+    parameter("--family-size", "Siblings in each family."),
+    parameter("--skew", "Of a measurement's noise."),
+)
+@group(
     "landscape (for rfa)",
     parameter("--sites", "Sites in a genotype."),
     parameter("--states", "States at each site."),
@@ -43,9 +57,12 @@ parameter = functools.partial(options.parameter, SimulationParameters)
 @group(
     "votes (for covira)",
     parameter("--predictors", "Voters."),
-    parameter("--prevalence", "Share of items that are truly positive."),
-    parameter("--missing", "Share of votes left out."),
     parameter("--header", "Name the predictors in a header row."),
+)
+@group(
+    "votes and exome",
+    parameter("--prevalence", "Share of items that are truly positive, or of samples that are cases."),
+    parameter("--missing", "Share of votes or calls left out."),
 )
 @group("Output", options.output, options.details)
 @group(
@@ -54,9 +71,11 @@ parameter = functools.partial(options.parameter, SimulationParameters)
     options.jobs,
     options.quiet,
 )
-def simulate(**_: Any) -> None:
+def simulate(**values: Any) -> None:
     """Write data with a planted truth; -d keeps the truth."""
     from rvkit import simulate_data
     from rvkit.cli.run import keywords, run
 
+    if values["model"] == "exome" and not values["details"]:
+        raise UsageError("an exome study is several files; name their folder with `details`.")
     run(lambda _: simulate_data(**keywords()))

@@ -14,7 +14,7 @@ from rvkit.data import arrow
 from rvkit.data.votes import ABSENT, Ballot
 from rvkit.files.outputs import Chunks
 from rvkit.files.votes.scores import as_python_2, encode_scores
-from rvkit.results import USUAL_DIGITS, Result, ResultTable, Summary
+from rvkit.results import USUAL_DIGITS, Content, Result, ResultTable, Summary
 from rvkit.wording import aligned_rows, listing, plural
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Consensus(Result):
         table = ResultTable({"predictor": self.ballot.predictors, **columns}, header=isinstance(self.model, DawidSkene))
         return table.encode(separator)
 
-    def details(self) -> Iterator[tuple[str, ResultTable | str]]:
+    def details(self) -> Iterator[tuple[str, Content]]:
         """Each predictor, and each pair of them."""
         names, figures, pairs = self.ballot.predictors, self._predictor_figures, self._pairs
         yield "predictors.tsv", ResultTable({"predictor": names, **figures}, dict.fromkeys(figures, USUAL_DIGITS))

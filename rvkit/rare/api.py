@@ -5,7 +5,6 @@ from typing import Any
 
 from rvkit import notes
 from rvkit.errors import UsageError
-from rvkit.files.cohort.sets import read_sets
 from rvkit.files.frames import Input
 from rvkit.rare.discovery import discover
 from rvkit.rare.parameters import EVOLUTION_OPTIONS, SIZE_OPTIONS
@@ -51,23 +50,23 @@ def find_bins(
     >>> find_bins(cohort, "Class").bins["features"][0]
     'P_1,P_2,P_3'
     """
-    request = Request.of(genotypes, trait, options, is_scan=False)
+    request = Request.of(genotypes, trait, options | {"sets": sets}, is_scan=False)
     parameters = request.parameters
     if len(parameters.label or ()) > 1:
-        raise UsageError("several traits in one run need `sets`; give one `label`.")
+        raise UsageError("only a scan of `sets` takes several traits; give one `label`.")
     if request.only_tests:
         reason = "has no effect where given bins are only tested; leave it out"
         parameters.refuse(reason, "shard", "scheduler", "top", "permutations", *EVOLUTION_OPTIONS, *SIZE_OPTIONS)
         if request.features is not None:
             raise UsageError(f"`features` {reason}.")
-    elif sets is not None:
+    elif request.has_sets:
         raise UsageError("`sets` goes with `start_bins` and `iterations=0` here; to search each set, use scan_sets.")
-    if sets is None:
+    if not request.has_sets:
         parameters.refuse("needs `sets`", "annotations", "shard", "scheduler")
 
     with notes.collecting() as reading_notes, one_blas_thread(), open_study(request) as study:
         if request.only_tests:
-            result: Bins = replicate(study, None if sets is None else read_sets(sets, parameters.annotations or ()))
+            result: Bins = replicate(study, request.read_sets() if request.has_sets else None)
         else:
             with workers(parameters.jobs) as run:
                 result = discover(study, run, progress)
@@ -91,9 +90,10 @@ def scan_sets(
     genotypes : DataFrame, array or path
         As for `find_bins`.
     traits : array, Series, DataFrame, column names or path, optional
-        As for `find_bins`.
-    sets : mapping, DataFrame or path
+        As for `find_bins`. Several are named by a list of columns, or by `label` within a table or file.
+    sets : mapping, DataFrame or path, optional
         From each set's name to its variants; or a table of set, variant and optionally annotation.
+        Without it, `annotation_file` defines the sets.
     details : path, optional
         A folder that records each finished set, so that the same call resumes, and shards can be joined.
     progress : callable, optional
@@ -114,16 +114,16 @@ def scan_sets(
     >>> scan_sets(cohort, "Class", genes).sets.query("q_value < 0.01")["set"].tolist()
     ['A']
     """
-    request = Request.of(genotypes, traits, options, is_scan=True)
+    request = Request.of(genotypes, traits, options | {"sets": sets}, is_scan=True)
     parameters = request.parameters
-    if sets is None:
-        raise UsageError("a scan needs `sets`.")
+    if not request.has_sets:
+        raise UsageError("a scan needs `sets` or `annotation_file`.")
     if request.only_tests:
         raise UsageError("`start_bins` with `iterations=0` are only tested; use find_bins.")
     parameters.refuse("has no effect in a scan, which lists one bin for each set; leave it out", "top")
     if parameters.shard and details is None:
         raise UsageError("`shard` needs `details`, the folder that all shards share.")
     with notes.collecting() as reading_notes, one_blas_thread(), open_study(request) as study:
-        result = scan(study, sets, None if details is None else os.fspath(details), progress)
+        result = scan(study, None if details is None else os.fspath(details), progress)
     result.reading_notes = reading_notes
     return result

@@ -13,7 +13,7 @@ from rvkit.rare.scores.base import Ranking, Score
 from rvkit.rare.significance import carrier_tests, resampling_p_values, union_p
 from rvkit.runtime.parallel import Map, Progress
 
-DEPENDS = 0  # in place of a sign
+DEPENDS, MIXED = 0, 2  # in place of a sign: it reverses with a partner, or differs between the members
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rvkit.errors import UsageError
-from rvkit.parameters import Parameters, as_names, one_of, plugin_names, real, whole
+from rvkit.parameters import Parameters, as_column_names, one_of, plugin_names, real, whole
 
 SIGNIFICANT = 0.05
 FEWEST_RELIEF_SAMPLES = 4
-PERMUTATIONS, SCAN_PERMUTATIONS = 10_000, 2_000_000  # a set's p_value can reach 4 / (1 + permutations)
+PERMUTATIONS, SCAN_PERMUTATIONS = 10_000, 2_000_000
 EVOLUTION_OPTIONS = ("patience", "population", "crossover", "mutation", "elitism", "max_bins_per_feature")
 SIZE_OPTIONS = ("min_bin_size", "max_bin_size", "bin_size")
+SEARCH_OPTIONS = ("iterations", *EVOLUTION_OPTIONS, *SIZE_OPTIONS)
 NAME_LISTS = ("label", "categorical", "annotations")
 # These change no row of a scan, or enter its fingerprint through the data that they select.
 NOT_IN_FINGERPRINT = (*NAME_LISTS, "id", "separator", "top", "shard", "scheduler", "jobs")
@@ -54,7 +55,7 @@ class RareParameters(Parameters):
     def validate(self) -> None:
         """Lists may come as one string, and a shard as 'K/N'."""
         for name in NAME_LISTS:
-            object.__setattr__(self, name, as_names(getattr(self, name)) or None)
+            object.__setattr__(self, name, as_column_names(getattr(self, name)) or None)
         if self.shard is not None:
             object.__setattr__(self, "shard", _checked_shard(self.shard))
         if self.bin_size:

@@ -12,6 +12,7 @@ from rvkit.rare.cohort import SPARSE_ARRAYS, Cohort
 from rvkit.rare.missing import among_called
 from rvkit.rare.null_models.base import BERNOULLI, PERMUTE, NullModel
 from rvkit.runtime.jit import helper, kernel
+from rvkit.runtime.uniforms import fill_uniforms, random_key
 
 LANES = 128  # resamples drawn side by side
 WORK_PER_CALL = 2e9  # keeps each call short enough for Ctrl-C
@@ -45,10 +46,10 @@ class Resampler:
         return int(min(max(lanes, 1) * LANES, most - drawn))
 
     def draw(self, count: int, floor: float) -> np.ndarray:
-        """The best bin's and the all-features bin's chi-square in each draw. A best below `floor` may read 0."""
+        """The best bin's chi-square in each draw. One below `floor` may read 0."""
         padded = -(-count // LANES) * LANES
         rest = self._rng.standard_normal((padded, len(self._non_carriers))) @ self._non_carriers.T
-        return _draw(*self._arguments, rest, floor, int(self._rng.integers(2**32)))[:, :count]
+        return _draw(*self._arguments, rest, floor, int(self._rng.integers(2**32)))[:count]
 
 
 @helper
@@ -81,19 +82,8 @@ def _sort(keys: np.ndarray, order: np.ndarray) -> None:
         gap = 0 if gap == 1 else max(gap * 4 // 9, 1)
 
 
-@helper
-def _uniforms(key: np.uint32, lanes: np.ndarray, out: np.ndarray) -> None:
-    """A counter-based generator that vectorises: a 32-bit mixer of the sample's and the lane's random keys."""
-    for b in range(LANES):
-        x = np.uint32(lanes[b] + key)
-        x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))
-        x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x735A2D97))
-        out[b] = np.float32(np.int32(np.uint32(x ^ (x >> np.uint32(15))) >> np.uint32(8))) * np.float32(2.0**-24)
-
-
 @kernel(
-    f"f8[:, ::1]({SPARSE_ARRAYS}, i8, f4[::1], f4[::1], f8, "
-    "f4[:, ::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8, i8)"
+    f"f8[::1]({SPARSE_ARRAYS}, i8, f4[::1], f4[::1], f8, f4[:, ::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8, i8)"
 )
 def _draw(
     indptr: np.ndarray,
@@ -114,7 +104,7 @@ def _draw(
     """`sums` has G'y* and then the carriers' X'y*, for each lane. A permutation draws without replacement."""
     np.random.seed(seed)
     n_features, n_covariates = response.shape
-    out, sums = np.zeros((2, len(rest))), np.empty((n_features + n_covariates, LANES), np.float32)
+    out, sums = np.zeros(len(rest)), np.empty((n_features + n_covariates, LANES), np.float32)
     lanes, y, cases_left = (np.empty(LANES, np.uint32), np.empty(LANES, np.float32), np.empty(LANES, np.float32))
     u, keys, order, shift = (
         np.empty(n_features),
@@ -124,12 +114,12 @@ def _draw(
     )
     for first in range(0, len(rest), LANES):
         for b in range(LANES):
-            lanes[b], cases_left[b] = np.uint32(np.random.random() * 2.0**32), n_cases
+            lanes[b], cases_left[b] = random_key(), n_cases
         for f in range(len(sums)):
             for b in range(LANES):
                 sums[f, b] = 0
         for i in range(len(scale)):
-            _uniforms(np.uint32(np.random.random() * 2.0**32), lanes, y)
+            fill_uniforms(random_key(), lanes, y)
             own, samples_left, n = scale[i], np.float32(len(pool) - i), np.float32(len(pool))
             if kind == PERMUTE:
                 for b in range(LANES):
@@ -151,17 +141,15 @@ def _draw(
         for b in range(LANES):
             for c in range(n_covariates):
                 shift[c] = sums[n_features + c, b] - expected[n_features + c] + rest[first + b, c]
-            sum_u, sum_w, harmful_bound, both_bounds = 0.0, 0.0, 0.0, 0.0
+            harmful_bound = both_bounds = 0.0
             for f in range(n_features):
                 value = sums[f, b] - expected[f]
                 for c in range(n_covariates):
                     value -= response[f, c] * shift[c]
                 u[f], keys[f], order[f] = value, value / w[f], f
-                sum_u, sum_w = sum_u + value, sum_w + w[f]
                 harmful_bound, both_bounds = harmful_bound + max(value, 0.0) * keys[f], both_bounds + value * keys[f]
-            out[1, first + b] = sum_u * sum_u / sum_w
             # By Cauchy-Schwarz no bin scores more than the sum of its U^2 / W, so most draws need no sort.
             if max(harmful_bound, both_bounds - harmful_bound) >= floor:
                 _sort(keys, order)
-                out[0, first + b] = max(_best_prefix(u, w, order, 1), _best_prefix(u, w, order, -1))
+                out[first + b] = max(_best_prefix(u, w, order, 1), _best_prefix(u, w, order, -1))
     return out

@@ -18,7 +18,7 @@ from rvkit.rare.parameters import SIGNIFICANT
 from rvkit.rare.rows import BIN_COLUMNS, DIGITS, INTERACTION_COLUMNS, SIGN_OF_WORD, bin_row
 from rvkit.rare.scores.base import Ranking, Score
 from rvkit.rare.study import Study
-from rvkit.results import Result, ResultTable, Row, Summary
+from rvkit.results import Content, Result, ResultTable, Row, Summary
 from rvkit.wording import listing, plural
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Bins(Result):
         """The bins."""
         return self._table.encode(separator)
 
-    def details(self) -> Iterator[tuple[str, ResultTable | str]]:
+    def details(self) -> Iterator[tuple[str, Content]]:
         """The variants, the generations and the samples."""
         top = self.found[0] if self.found and len(self.found[0].members) else None
         losses = self._losses() if top else None

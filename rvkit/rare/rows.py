@@ -4,7 +4,7 @@ import numpy as np
 
 from rvkit.data.variants import Variants
 from rvkit.files.cohort.bins import joined
-from rvkit.rare.bins import DEPENDS, Bin
+from rvkit.rare.bins import DEPENDS, MIXED, Bin
 from rvkit.rare.cohort import NO_PARTNER
 from rvkit.rare.null_models.base import NullModel
 from rvkit.results import USUAL_DIGITS, Row
@@ -22,7 +22,7 @@ SIGN_OF_WORD = {"harmful": 1, "higher": 1, "protective": -1, "lower": -1, "depen
 
 def direction_word(sign: int, null: NullModel) -> str:
     """Such as `harmful` for cases and controls, and `higher` for a measurement."""
-    return null.directions.get(sign, "depends")
+    return "mixed" if sign == MIXED else null.directions.get(sign, "depends")
 
 
 def bin_row(rank: int, found: Bin, variants: Variants, columns: np.ndarray, null: NullModel) -> Row:

@@ -3,33 +3,37 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from rvkit.data import arrow
+from rvkit.data.annotations import SEVERITY_NAMES, severity
 from rvkit.data.sets import SetMatch, VariantSets
 from rvkit.data.variants import Variants, Wanted
 from rvkit.errors import DataError
-from rvkit.files.cohort.sets import read_sets
-from rvkit.files.frames import Input, input_name
+from rvkit.files.cohort.bins import joined
+from rvkit.files.frames import input_name
 from rvkit.notes import note
 from rvkit.rare.null_models.base import NullModel
+from rvkit.rare.parameters import SIGNIFICANT
 from rvkit.rare.rows import NO_BIN, bin_row, direction_word
-from rvkit.rare.scan_results import Scan
+from rvkit.rare.scan_results import PROBABILITY_DIGITS, Scan
 from rvkit.rare.scan_store import fingerprint, is_earlier, migrated
-from rvkit.rare.scan_task import ScanContext, SetResult, SetTask, run_set
+from rvkit.rare.scan_task import SampleGroup, ScanContext, SetResult, SetTask, run_set
+from rvkit.rare.set_tests.base import Finding
 from rvkit.rare.study import Study
 from rvkit.results import Row
 from rvkit.runtime.checkpoint import Checkpoint
 from rvkit.runtime.parallel import Map, Progress, workers
-from rvkit.wording import plural
+from rvkit.wording import listing, plural
 
 
-def scan(study: Study, set_source: Input, details: str | None, progress: Progress) -> Scan:
+def scan(study: Study, details: str | None, progress: Progress) -> Scan:
     """Compute the rows of this shard that the checkpoint in `details` lacks."""
     parameters, labels = study.parameters, [trait.label for trait in study.traits]
-    sets = read_sets(set_source, parameters.annotations or ())
+    sets = study.request.read_sets()
     part, parts = parameters.shard or (1, 1)
     own = range(part - 1, len(sets.names), parts)
     checkpoint = None if details is None else Checkpoint(details, fingerprint(study, sets))
@@ -42,9 +46,10 @@ def scan(study: Study, set_source: Input, details: str | None, progress: Progres
         note(f"Took {plural(len(own) - len(pending), 'finished set')} from {details}.")
 
     if pending:
+        _note_annotations(sets)
         with contextlib.ExitStack() as stack:
             run = stack.enter_context(workers(parameters.jobs, parameters.scheduler, many_short=True))
-            new_rows = _compute(study, sets, pending, input_name(set_source, "the sets"), run)
+            new_rows = _compute(study, sets, pending, run)
             first = next(new_rows)  # a mistake in the inputs shows before they are recorded
             record = stack.enter_context(checkpoint.recording()) if checkpoint else lambda _: None
             for done, row in enumerate(itertools.chain([first], new_rows)):
@@ -56,29 +61,55 @@ def scan(study: Study, set_source: Input, details: str | None, progress: Progres
     return Scan(parameters=parameters, rows=by_trait, sample_figures=figures)
 
 
-def _compute(study: Study, sets: VariantSets, pending: list[int], sets_name: str, run: Map) -> Iterator[Row]:
+def _compute(study: Study, sets: VariantSets, pending: list[int], run: Map) -> Iterator[Row]:
     samples = functools.reduce(np.union1d, (trait.rows for trait in study.traits))
     genotypes = study.source.read(samples, lambda: Wanted(arrow.take(sets.variants, sets.entries(pending))))
     variants = genotypes.variants
     matches = sets.match(pending, variants)
     if not any(len(match.columns) for match in matches):
-        _require_a_match(sets, sets_name, variants, study.source.name)
+        source = study.request.annotation_file if study.request.sets is None else study.request.sets
+        _require_a_match(sets, input_name(source, "the sets"), variants, study.source.name)
     eligible, starts = study.eligible(variants), study.start_bins(variants)
+
+    def labels(match: SetMatch) -> list[str]:
+        return [sets.labels[code] for code in match.labels.tolist()]
 
     def task(index: int, match: SetMatch) -> SetTask:
         name, columns = sets.names[index], match.columns
         return SetTask(
             name=name,
             load=genotypes.loader(columns) if len(columns) else None,
+            annotations=labels(match),
             eligible=None if eligible is None else eligible[columns],
             starts=[start.renumbered(columns) for start in starts if start.listed.set in (None, name)],
         )
 
-    trait_rows = [np.searchsorted(samples, trait.rows) for trait in study.traits]
-    context = ScanContext(study.parameters, samples, trait_rows, study.nulls)
+    context = ScanContext(study.parameters, study.searches_sets, samples, _sample_groups(study, samples))
     for index, match, results in zip(pending, matches, run(run_set, context, map(task, pending, matches))):
-        for trait, null, result in zip(study.traits, study.nulls, results):
-            yield {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
+        for trait, null in zip(study.traits, study.nulls):
+            result = results[trait.label]
+            row = {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
+            if result.finding and row["p_value"] < SIGNIFICANT:
+                row["variants"] = _variant_lists(result, result.finding, match, labels(match), variants, null)
+            yield row
+
+
+def _sample_groups(study: Study, samples: np.ndarray) -> list[SampleGroup]:
+    groups: dict[bytes, SampleGroup] = {}
+    for trait, null in zip(study.traits, study.nulls):
+        group = groups.setdefault(trait.rows.tobytes(), SampleGroup(np.searchsorted(samples, trait.rows), {}))
+        group.nulls[trait.label] = null
+    return list(groups.values())
+
+
+def _note_annotations(sets: VariantSets) -> None:
+    """Which severity each label was taken for."""
+    labels: dict[int, list[str]] = {}
+    for code in np.unique(sets.annotations).tolist():
+        if label := sets.labels[code]:
+            labels.setdefault(severity(label), []).append(label)
+    if labels:
+        note("Annotations: " + "; ".join(f"{SEVERITY_NAMES[k]} ({listing(labels[k])})" for k in sorted(labels)) + ".")
 
 
 def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: str) -> None:
@@ -94,8 +125,28 @@ def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: s
 
 
 def _row(result: SetResult, match: SetMatch, variants: Variants, null: NullModel) -> Row:
-    row = bin_row(1, result.best, variants, match.columns, null) if result.best else dict(NO_BIN)
-    if result.p_values:
-        row |= result.p_values | {"direction": direction_word(result.sign, null)}
-    counts = {"rare_variants": result.n_rare, "too_missing": result.n_too_missing, "matched": len(match.columns)}
-    return row | counts | {"absent": match.absent}
+    row = bin_row(1, result.finding.bin, variants, match.columns, null) if result.finding else dict(NO_BIN)
+    row |= {name: None if math.isnan(p) else p for name, p in result.p_values.items()}
+    return row | {
+        "direction": None if result.sign is None else direction_word(result.sign, null),
+        "rare_variants": len(result.rare_columns),
+        "too_missing": result.n_too_missing,
+        "matched": len(match.columns),
+        "absent": match.absent,
+    }
+
+
+def _variant_lists(
+    result: SetResult, finding: Finding, match: SetMatch, labels: list[str], variants: Variants, null: NullModel
+) -> dict[str, str]:
+    """The set's part of variants.tsv. Each column is one string, since a large scan holds millions of these cells."""
+    columns = result.rare_columns
+    cells = {
+        "variant": variants.names_of(match.columns[columns]),
+        "annotation": [labels[column] for column in columns.tolist()],
+        "carriers": map(str, result.carriers.tolist()),
+        "probability": (f"{p:.{PROBABILITY_DIGITS}g}" for p in finding.probabilities.tolist()),
+        "direction": (direction_word(sign, null) for sign in finding.signs.tolist()),
+        "in_bin": map(str, np.isin(columns, finding.bin.members).astype(int).tolist()),
+    }
+    return {name: joined(column) for name, column in cells.items()}

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rvkit.files.cohort.bins import split
 from rvkit.files.outputs import Chunks
+from rvkit.rare.inflation import FEWEST_SETS, inflation
 from rvkit.rare.parameters import SIGNIFICANT, RareParameters
 from rvkit.rare.rows import BIN_COLUMNS, DIGITS, INTERACTION_COLUMNS
+from rvkit.rare.set_tests.base import set_tests
 from rvkit.rare.significance import q_values
-from rvkit.results import Result, ResultTable, Row, Summary
+from rvkit.results import Content, Result, ResultTable, Row, Summary
 from rvkit.wording import aligned_rows, listing, plural
 
 if TYPE_CHECKING:
@@ -20,6 +23,15 @@ if TYPE_CHECKING:
     from rvkit.report.page import Plot
 
 SET_COLUMNS = ("set", *BIN_COLUMNS, "rare_variants", "p_burden", "p_bin", "q_value", *INTERACTION_COLUMNS)
+VARIANT_COLUMNS = {
+    "variant": str,
+    "annotation": str,
+    "carriers": int,
+    "probability": float,
+    "direction": str,
+    "in_bin": int,
+}
+PROBABILITY_DIGITS = 4
 SHOWN_SETS = 5
 
 
@@ -46,9 +58,10 @@ class Scan(Result):
         """The sets."""
         return self._table().encode(separator)
 
-    def details(self) -> Iterator[tuple[str, ResultTable | str]]:
-        """The listed variants that the genotypes lack."""
+    def details(self) -> Iterator[tuple[str, Content]]:
+        """The variants of the significant sets, and the listed variants that the genotypes lack."""
         if not self.parameters.shard:
+            yield "variants.tsv", self._variants()
             yield "absent.tsv", ResultTable.of_rows(("set", "variant"), self._absent, {})
 
     def plots(self) -> "Iterator[Plot]":
@@ -56,46 +69,92 @@ class Scan(Result):
         from rvkit.report.rare import scan_plots
 
         rows = self._all_rows
-        return scan_plots([row["set"] for row in rows], _column(rows, "p_value"), _column(rows, "q_value"))
+        return scan_plots(list(map(self._name, rows)), _column(rows, "p_value"), _column(rows, "q_value"))
 
     def settings(self) -> dict[str, Any]:
         """With the defaults of a scan."""
         return self.parameters.settings()
 
     def describe(self, summary: Summary) -> None:
-        """What could not be tested, and how many sets are significant."""
+        """What could not be tested, whether the bulk is inflated, and how many sets are significant."""
+        self._describe_coverage(summary)
+        if self.parameters.shard:
+            part, parts = self.parameters.shard
+            done = plural(summary.figures["n_sets"], "set")
+            summary.finding = f"Shard {part} of {parts} has done {done}; run without `shard` to join."
+            return
+        rows = self._all_rows
+        p, q, tested = _column(rows, "p_value"), _column(rows, "q_value"), summary.figures["n_tested"]
+        inflated = self._describe_inflation(summary)
+        if tested:
+            best = np.argsort(p, kind="stable")[: min(tested, SHOWN_SETS)]
+            shown = [[self._name(rows[i]), str(rows[i]["size"]), f"{p[i]:.2g}", f"{q[i]:.2g}"] for i in best]
+            summary.notes += aligned_rows(["set", "size", "p_value", "q_value"], shown)
+        found = int((q < SIGNIFICANT).sum())
+        summary.figures |= {"found": found > 0, "n_significant": found, "inflated": bool(inflated)}
+        if inflated:
+            summary.finding = (
+                f"The p-values are inflated ({listing(inflated)}), so the significant sets may be false: the likely "
+                "causes are relatives, ancestry or a batch that the covariates miss, unless most sets truly act."
+            )
+            return
+        count = f"Found {found:,}" if found else "Nothing found: none"
+        among = plural(tested, "tested set") if len(self.rows) == 1 else f"{tested:,} tests of a set and a trait"
+        summary.finding = f"{count} of {among} at a false-discovery rate of {SIGNIFICANT:.0%}."
+
+    def _describe_coverage(self, summary: Summary) -> None:
         rows, say = self._all_rows, summary.notes.append
-        summary.figures |= next(iter(self.sample_figures.values()))
-        unmatched = [row["set"] for row in rows if not row["matched"]]
-        without_rare = [row["set"] for row in rows if row["matched"] and not row["rare_variants"]]
+        unmatched = list(dict.fromkeys(row["set"] for row in rows if not row["matched"]))
+        without_rare = [self._name(row) for row in rows if row["matched"] and not row["rare_variants"]]
         for sets, reason in ((unmatched, "no variant matches"), (without_rare, "no rare variant")):
             if sets:
                 say(f"{plural(len(sets), 'set')} not tested ({reason}): {listing(sets)}.")
         if absent := [row["variant"] for row in self._absent]:
             say(f"{plural(len(absent), 'listed variant')} not in the genotypes: {listing(absent, 3)}.")
-        if too_missing := sum(row.get("too_missing", 0) for row in rows):
+        if too_missing := max(sum(row.get("too_missing", 0) for row in own) for own in self.rows.values()):
             say(f"Left out {plural(too_missing, 'variant')} with more missing calls than `max_missing`.")
-        p, q = _column(rows, "p_value"), _column(rows, "q_value")
-        tested = int((~np.isnan(p)).sum())
+        if earlier := sum(row.get("is_earlier", False) for row in rows):
+            say(f"{plural(earlier, 'set')} came from the earlier test of rvkit 0.1; a new `details` redoes them.")
+        summary.figures |= next(iter(self.sample_figures.values())) if len(self.rows) == 1 else {}
         summary.figures |= {
-            "n_sets": len(rows),
-            "n_tested": tested,
+            "n_sets": len(rows) // len(self.rows),
+            "n_tested": int((~np.isnan(_column(rows, "p_value"))).sum()),
             "unmatched_sets": unmatched,
             "n_too_missing": too_missing,
+            "n_from_earlier_test": earlier,
         }
-        if self.parameters.shard:
-            part, parts = self.parameters.shard
-            summary.finding = (
-                f"Shard {part} of {parts} has done {plural(len(rows), 'set')}; run without `shard` to join."
-            )
-            return
-        best, found = np.argsort(p, kind="stable")[: min(tested, SHOWN_SETS)], int((q < SIGNIFICANT).sum())
-        if tested:
-            shown = [[rows[i]["set"], str(rows[i]["size"]), f"{p[i]:.2g}", f"{q[i]:.2g}"] for i in best]
-            summary.notes += aligned_rows(["set", "size", "p_value", "q_value"], shown)
-        summary.figures |= {"found": found > 0, "n_significant": found}
-        count = f"Found {found:,}" if found else "Nothing found: none"
-        summary.finding = f"{count} of {plural(tested, 'tested set')} at a false-discovery rate of {SIGNIFICANT:.0%}."
+
+    def _describe_inflation(self, summary: Summary) -> list[str]:
+        """Each trait's figures. Returns the words for those that are inflated."""
+        traits, said, inflated = {}, [], []
+        for label, rows in self.rows.items():
+            p = _column(rows, "p_value")
+            factor, is_inflated = inflation(p, len(self.rows))
+            found = int((_column(rows, "q_value") < SIGNIFICANT).sum())
+            traits[label] = self.sample_figures[label] | {"inflation_factor": factor, "n_significant": found}
+            words = f"{factor:.2f}" + (f" for {label}" if len(self.rows) > 1 else "")
+            if np.count_nonzero(~np.isnan(p)) >= FEWEST_SETS:
+                said.append(words)
+            if is_inflated:
+                inflated.append(f"lambda {words}")
+        if said:
+            summary.notes.append(f"The inflation factor lambda is {listing(said, 10)}.")
+        factors = [own["inflation_factor"] for own in traits.values()]
+        summary.figures |= {"inflation_factor": float(np.fmax.reduce(factors)), "traits": traits}
+        return inflated
+
+    def _name(self, row: Row) -> str:
+        return row["set"] if len(self.rows) == 1 else f"{row['set']} ({row['trait']})"
+
+    def _variants(self) -> ResultTable:
+        columns: dict[str, list] = {name: [] for name in ("set", *VARIANT_COLUMNS, "trait")}
+        for row in self._all_rows:
+            if row["q_value"] < SIGNIFICANT and "variants" in row:
+                for name, kind in VARIANT_COLUMNS.items():
+                    columns[name] += map(kind, split(row["variants"][name]))
+                for name in ("set", "trait"):
+                    columns[name] += [row[name]] * row["rare_variants"]
+        return ResultTable(columns, {"probability": PROBABILITY_DIGITS})
 
     @property
     def _all_rows(self) -> list[Row]:
@@ -109,8 +168,10 @@ class Scan(Result):
 
     def _table(self) -> ResultTable:
         """A shard cannot know the q-values."""
-        names = [name for name in SET_COLUMNS if name != "q_value" or not self.parameters.shard]
-        return ResultTable.of_rows(names, self._all_rows, DIGITS)
+        names = dict.fromkeys([*SET_COLUMNS, "trait", *set_tests()])
+        if self.parameters.shard:
+            del names["q_value"]
+        return ResultTable.of_rows(names, self._all_rows, DIGITS | dict.fromkeys(set_tests(), DIGITS["p_value"]))
 
 
 def _column(rows: list[Row], name: str) -> np.ndarray:

@@ -30,6 +30,8 @@ def fingerprint(study: Study, sets: VariantSets) -> dict[str, Any]:
         "the covariates": covariates and digest(covariates.values[t.rows].astype("<f8").tobytes() for t in traits),
         "--categorical": covariates and np.flatnonzero(covariates.are_groups).tolist(),
         "the sets": digest(_set_pieces(sets)),
+        "the annotations": digest([json.dumps(sets.labels).encode(), sets.annotations.astype("<i4").tobytes()]),
+        "the search options": study.searches_sets,
         "--features or --start-bins": digest([json.dumps(lists).encode()]),
         **study.parameters.fingerprint(),
     }
@@ -44,16 +46,12 @@ def migrated(row: Row, label: str) -> Row:
     """A row of version 1 as numbers. The columns that it lacks are missing."""
 
     def value(name: str, text: str) -> Any:
-        if name in DIGITS or name in COUNT_COLUMNS or name == "direction":
-            return (
-                None
-                if text == "NA"
-                else float(text)
-                if name in DIGITS
-                else int(text)
-                if name in COUNT_COLUMNS
-                else text
-            )
+        if name in (*DIGITS, *COUNT_COLUMNS, "direction") and text == "NA":
+            return None
+        if name in DIGITS:
+            return float(text)
+        if name in COUNT_COLUMNS:
+            return int(text)
         return list(filter(None, text.split(","))) if name == "absent" else text
 
     return {name: value(name, text) for name, text in row.items()} | {"trait": label, "is_earlier": True}

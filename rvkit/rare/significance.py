@@ -73,7 +73,7 @@ def resampling_p_values(resampler: Resampler, chi2: np.ndarray, unions: np.ndarr
         undecided = (hits < ENOUGH_HITS) & may_beat_union
         if not undecided.any():
             break
-        best = resampler.draw(resampler.batch_size(drawn, most), TIE * chi2[undecided].min())[0]
+        best = resampler.draw(resampler.batch_size(drawn, most), TIE * chi2[undecided].min())
         drawn += len(best)
         hits[undecided] += (best >= TIE * chi2[undecided, None]).sum(axis=1)
         resamples[undecided] = drawn

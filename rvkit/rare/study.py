@@ -8,24 +8,27 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from rvkit.data.sets import VariantSets
 from rvkit.data.traits import Trait
 from rvkit.data.variants import Variants
 from rvkit.errors import UsageError, concerning, import_extra
 from rvkit.files.cohort.bins import ListedBin, read_bins
 from rvkit.files.cohort.open import open_source
 from rvkit.files.cohort.phenotypes import TraitInputs, read_traits
+from rvkit.files.cohort.sets import read_sets
 from rvkit.files.cohort.source import Source
 from rvkit.files.frames import Input, as_frame, as_path, in_order_of, input_name
 from rvkit.notes import note
-from rvkit.parameters import as_names
+from rvkit.parameters import as_column_names
 from rvkit.rare.listed import GivenBin, resolve_bins
 from rvkit.rare.null_models.base import NullModel, Observations, fit_null_model
-from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, RareParameters
+from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, SEARCH_OPTIONS, RareParameters
 from rvkit.rare.scores.base import Score, score_named
 from rvkit.wording import plural
 
 SCORE_OPTIONS = ("max_bins_per_feature", "sample_size", "engine")  # that only some scores use
-INPUTS = ("phenotypes", "covariates", "covariate_file", "features", "start_bins")  # the options that hold data
+# The options that hold data.
+INPUTS = ("phenotypes", "covariates", "covariate_file", "features", "start_bins", "sets", "annotation_file")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Request:
     traits: TraitInputs
     features: Input
     start_bins: Input
+    sets: Input
+    annotation_file: Input
 
     @classmethod
     def of(cls, genotypes: Input, trait: Input, options: Mapping[str, Any], is_scan: bool) -> "Request":
@@ -59,7 +64,7 @@ class Request:
             id=parameters.id,
             phenotypes=_beside(genotypes, inputs["phenotypes"], "trait"),
             quantitative=parameters.quantitative,
-            covariates=as_names(inputs["covariates"]),
+            covariates=as_column_names(inputs["covariates"]),
             categorical=parameters.categorical or (),
             covariate_file=_beside(genotypes, inputs["covariate_file"], "covariate"),
         )
@@ -70,7 +75,24 @@ class Request:
             "permutations": SCAN_PERMUTATIONS if is_scan else PERMUTATIONS,
         }
         parameters = replace(parameters, **{k: v for k, v in defaults.items() if getattr(parameters, k) is None})
-        return cls(parameters, genotypes, traits, inputs["features"], inputs["start_bins"])
+        return cls(
+            parameters,
+            genotypes,
+            traits,
+            inputs["features"],
+            inputs["start_bins"],
+            inputs["sets"],
+            inputs["annotation_file"],
+        )
+
+    @property
+    def has_sets(self) -> bool:
+        """From a list of sets, or from the annotations."""
+        return self.sets is not None or self.annotation_file is not None
+
+    def read_sets(self) -> VariantSets:
+        """With their annotations."""
+        return read_sets(self.sets, self.annotation_file, self.parameters.annotations or ())
 
     @property
     def only_tests(self) -> bool:
@@ -106,6 +128,12 @@ class Study:
         for listed in resolve_bins(self.features, variants, input_name(self.request.features, "`features`")):
             eligible[listed.members] = True
         return eligible
+
+    @property
+    def searches_sets(self) -> bool:
+        """Whether a scan lists searched bins: only if the score or the search has been chosen."""
+        parameters = self.parameters
+        return parameters.scoring != "evidence" or bool(self.starts or parameters.given & set(SEARCH_OPTIONS))
 
     def without_calls(self) -> "Study":
         """What a result keeps: nothing that reads genotypes, so that it is small and can be pickled."""

@@ -58,7 +58,7 @@ def scan_plots(names: list[str], p_values: np.ndarray, q_values: np.ndarray) -> 
     yield Plot(
         "qq",
         "Sets against the null",
-        "Without signal, points stay on or below the line: the test errs on the safe side.",
+        "Without signal, points follow the line. If the bulk lies above it, the covariates have missed something.",
         functools.partial(_quantiles, strengths),
     )
     yield Plot(
@@ -109,7 +109,7 @@ def _rates(result: Bins, names: list[str], y: np.ndarray, axes: Any) -> None:
 def _null(result: FoundBins, axes: Any) -> None:
     score, statistic = result.score, result.score.chi_square
     resampler = Resampler(score.cohort, score.null, statistic, np.random.default_rng(score.parameters.seed))
-    axes.hist(resampler.draw(SHOWN_DRAWS, 0)[0], 40, color=GREY, label=f"{SHOWN_DRAWS:,} resamples")
+    axes.hist(resampler.draw(SHOWN_DRAWS, 0), 40, color=GREY, label=f"{SHOWN_DRAWS:,} resamples")
     axes.axvline(
         statistic.of_bin(statistic.best_bins()[0]),
         color=ORANGE,

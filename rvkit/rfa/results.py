@@ -14,7 +14,7 @@ from rvkit.data.landscape import Landscape
 from rvkit.files.frames import Input
 from rvkit.files.landscape import model as model_files
 from rvkit.files.outputs import Chunks, write_whole
-from rvkit.results import USUAL_DIGITS, Result, ResultTable, Summary
+from rvkit.results import USUAL_DIGITS, Content, Result, ResultTable, Summary
 from rvkit.rfa.api import predict
 from rvkit.rfa.fitted import Fitted
 from rvkit.rfa.model import Model, term_shares, variance_shares
@@ -62,7 +62,7 @@ class LandscapeFit(Result):
         """The effects."""
         return self._effects().encode(separator)
 
-    def details(self) -> Iterator[tuple[str, ResultTable | str]]:
+    def details(self) -> Iterator[tuple[str, Content]]:
         """The model, its predictions, and the table of each analysis that was made."""
         fitted, model = self.fitted, self.model
         columns = {"genotype": self.labels, "observed": self.data.phenotypes, "score": fitted.scores}

@@ -7,8 +7,9 @@ import numpy as np
 
 from rvkit.data import arrow
 from rvkit.data.votes import ABSENT
-from rvkit.results import USUAL_DIGITS, ResultTable
+from rvkit.results import USUAL_DIGITS, Content, ResultTable
 from rvkit.simulate import landscape, variants, votes
+from rvkit.simulate.exome.study import ExomeStudy
 from rvkit.simulate.parameters import OWN_OPTIONS, SimulationParameters
 from rvkit.simulate.results import Simulation
 from rvkit.wording import aligned_rows, plural
@@ -28,7 +29,7 @@ def simulate_data(**options: Any) -> Simulation:
     Returns
     -------
     Simulation
-        With the DataFrame `data`, and the truth in `tables`.
+        With the DataFrame `data`, and the truth in `tables`. `save` writes an exome study's files.
 
     Examples
     --------
@@ -38,12 +39,14 @@ def simulate_data(**options: Any) -> Simulation:
     seed = secrets.randbelow(DRAWN_SEEDS) if options.get("seed") is None else options["seed"]
     parameters = SimulationParameters.of(options | {"seed": seed})
     make = {"univariate": _variants, "epistatic": _variants, "landscape": _landscape, "votes": _votes}
+    if parameters.model == "exome":
+        return _exome(parameters)
     return make[parameters.model](parameters, np.random.default_rng(parameters.seed))
 
 
 def _variants(parameters: SimulationParameters, rng: np.random.Generator) -> Simulation:
     data = (variants.epistatic if parameters.model == "epistatic" else variants.univariate)(parameters, rng)
-    truth: dict[str, ResultTable | str] = {"bin.txt": ",".join(data.names[: parameters.bin_size]) + "\n"}
+    truth: dict[str, Content] = {"bin.txt": ",".join(data.names[: parameters.bin_size]) + "\n"}
     notes = []
     if parameters.model == "epistatic":
         rows = variants.penetrances(data)
@@ -63,11 +66,22 @@ def _variants(parameters: SimulationParameters, rng: np.random.Generator) -> Sim
     )
 
 
+def _exome(parameters: SimulationParameters) -> Simulation:
+    study = ExomeStudy(parameters)
+    genes = f"{plural(parameters.genes, 'gene')} ({plural(study.n_variants, 'variant')})"
+    return Simulation(
+        parameters=parameters,
+        table=study.planted,
+        truth=study.files,
+        what=f"{genes} in {plural(parameters.instances, 'sample')}",
+    )
+
+
 def _landscape(parameters: SimulationParameters, rng: np.random.Generator) -> Simulation:
     own = {name: getattr(parameters, name) for name in OWN_OPTIONS["landscape"]}
     data = landscape.landscape(rng, parameters.instances, **own)
 
-    def truth() -> dict[str, ResultTable | str]:
+    def truth() -> dict[str, Content]:
         rows: list[tuple] = [(0, "", "", 0)]
         for term, effects in data.effects.items():
             sites = ",".join(str(site + 1) for site in term)

@@ -55,6 +55,15 @@ class Draws(NamedTuple):
     mean: np.ndarray  # of each sample's draw
 
 
+class SetScores(NamedTuple):
+    """What the tests of a set add up over its carriers."""
+
+    residuals: np.ndarray  # they sum to 0
+    variances: np.ndarray
+    basis: np.ndarray  # samples x covariates, orthonormal under those variances
+    chances: np.ndarray | None  # of being a case; None where the residuals are standard normal
+
+
 CarrierTest = Callable[[np.ndarray], Tail]  # of some samples' rows
 
 
@@ -83,6 +92,11 @@ class NullModel(ABC):
     @abstractmethod
     def response(self) -> np.ndarray:
         """Samples x covariates: how the fitted means follow a change in X'y."""
+
+    @property
+    @abstractmethod
+    def set_scores(self) -> SetScores:
+        """For a scan."""
 
     @abstractmethod
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:

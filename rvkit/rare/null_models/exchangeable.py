@@ -5,7 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from rvkit.rare.null_models.base import PERMUTE, CarrierTest, CellLikelihood, Draws, NullModel, Observations, Tail
+from rvkit.rare.null_models.base import (
+    PERMUTE,
+    CarrierTest,
+    CellLikelihood,
+    Draws,
+    NullModel,
+    Observations,
+    SetScores,
+    Tail,
+)
 from rvkit.rare.null_models.logistic import Logistic
 from rvkit.rare.tails import log_fisher_p
 
@@ -24,6 +33,11 @@ class Exchangeable(Logistic):
         """The share of cases."""
         y, n = observations.y.astype(float), len(observations.y)
         return cls(observations, y, np.full(n, y.mean()), np.full(n, y.var()), np.empty((n, 0)))
+
+    @property
+    def set_scores(self) -> SetScores:
+        """With the intercept for a basis."""
+        return self._with_intercept.set_scores
 
     def shifted(self, shifts: np.ndarray) -> NullModel:
         """Samples with unequal chances are no longer exchangeable."""

@@ -18,6 +18,7 @@ from rvkit.rare.null_models.base import (
     Draws,
     NullModel,
     Observations,
+    SetScores,
     Tail,
     orthonormal_basis,
 )
@@ -60,6 +61,17 @@ class Linear(NullModel):
     def scores(self) -> np.ndarray:
         """The normal scores of the standardised residuals."""
         return normal_scores(self.standardised)
+
+    @cached_property
+    def set_scores(self) -> SetScores:
+        """Normal scores, from which the covariates are projected again, since ranking brings some of them back.
+
+        Equal values share the mean of their ranks' scores. Their variance is then below 1, which is safe.
+        """
+        n = len(self.y)
+        _, which, counts = np.unique(self.standardised, return_inverse=True, return_counts=True)
+        scores = (np.add.reduceat(ndtri((np.arange(n) + 0.5) / n), np.cumsum(counts) - counts) / counts)[which]
+        return SetScores(scores - self.basis @ (scores @ self.basis), np.ones(n), self.basis, None)
 
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The difference."""

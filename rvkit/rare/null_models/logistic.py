@@ -17,6 +17,7 @@ from rvkit.rare.null_models.base import (
     Draws,
     NullModel,
     Observations,
+    SetScores,
     Tail,
     orthonormal_basis,
 )
@@ -54,6 +55,11 @@ class Logistic(NullModel):
     def response(self) -> np.ndarray:
         """V X, since X' V X is the identity."""
         return self.basis * self.variance[:, None]
+
+    @property
+    def set_scores(self) -> SetScores:
+        """Each sample's class less its chance."""
+        return SetScores(self.residuals, self.variance, self.basis, self.mean)
 
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The difference in log-odds, enlarged by p (1 - p) / mean variance, since unequal risks dampen a shift."""

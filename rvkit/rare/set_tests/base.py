@@ -1,33 +1,87 @@
-"""The burden test and the best bin's, from the same resamples."""
+"""What a test of a whole set must provide, and how the tests' p-values are combined.
+
+A test's column is `p_` and its module's name.
+"""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rvkit.rare.missing import among_called
-from rvkit.rare.resampling import Resampler
-from rvkit.rare.scores.base import Score
-from rvkit.rare.significance import ENOUGH_HITS, TIE, union_p
-from rvkit.rare.tails import as_p
+from rvkit.parameters import load_plugin, plugin_names
+from rvkit.rare.averaging.model import BinModel
+from rvkit.rare.bins import Bin
+from rvkit.rare.cohort import Classified, Cohort
+from rvkit.rare.null_models.base import NullModel
+from rvkit.rare.parameters import RareParameters
 
-SETTLED_DRAWS = 10_000
+MAIN_TEST = "p_bin"  # it has the share of the error rate that the others leave
+SHARED_UP_TO = 0.05  # at higher error rates, the others' parts grow no further
 
 
-def set_p_values(score: Score, union: float) -> tuple[float, float, int]:
-    """p_burden, p_bin and the burden's sign. `union` is the searched bin's bound."""
-    cohort, statistic, most = score.cohort, score.chi_square, score.parameters.permutations or 0
-    everything, best = np.arange(cohort.n_features), statistic.best_bins()[0]
-    test, cost = among_called(score.null, cohort).carrier_test(), np.log(2) if len(cohort.common) else 0
-    tests = [min(0, test(np.flatnonzero(cohort.values(m))).log_p + cost) for m in (best, everything)]
-    union = min(union, *(union_p(cohort.n_features, len(m), log_p) for m, log_p in zip((best, everything), tests)))
-    settled = union <= 1 / (1 + most)
-    most = min(most, SETTLED_DRAWS) if settled else most
-    observed = TIE * np.array([statistic.of_bin(best), statistic.of_bin(everything)])
-    resampler, hits, drawn, done = Resampler(cohort, score.null, statistic, score.rng), np.zeros(2), np.zeros(2), 0
-    while done < most and (undecided := (hits < ENOUGH_HITS) & [(1 + hits[0]) / (1 + most) < union, True]).any():
-        draws = resampler.draw(resampler.batch_size(done, most), observed[0] if undecided[0] else np.inf)
-        hits += undecided * (draws >= observed[:, None]).sum(axis=1)
-        done += draws.shape[1]
-        drawn[undecided] = done
-    p_best, p_burden = (1 + hits) / (1 + drawn)
-    if settled and not hits[1]:
-        p_burden = min(p_burden, as_p(tests[1]))
-    return float(p_burden), float(min(1, 2 * min(p_best, union))), 1 if statistic.u.sum() > 0 else -1
+@dataclass(frozen=True)
+class GeneSet:
+    """One set in the samples of one or more traits."""
+
+    variants: Classified
+    cohort: Cohort
+    annotations: list[str]  # of the cohort's features; empty where there is none
+    parameters: RareParameters
+
+    @functools.cached_property
+    def bin_model(self) -> BinModel:
+        """For the average over all bins."""
+        return BinModel.of(self.cohort, self.annotations)
+
+
+class Finding(NamedTuple):
+    """What explains an association."""
+
+    bin: Bin
+    probabilities: np.ndarray  # that each of the cohort's features has an effect
+    signs: np.ndarray  # of that effect
+
+
+class Outcome(NamedTuple):
+    """Of one test. What it leaves out is taken from the average over all bins."""
+
+    p_value: float  # NaN where the set has nothing for it to test
+    sign: int | None = None
+    finding: Finding | None = None
+
+
+@dataclass(frozen=True)
+class SetTest(ABC):
+    """Made once for a set, so that what it caches serves every trait with the same samples."""
+
+    share: ClassVar[float] = 0.05  # of the error rate
+    gene: GeneSet
+
+    @abstractmethod
+    def run(self, null: NullModel, rng: np.random.Generator) -> Outcome:
+        """For one trait."""
+
+
+@functools.cache
+def set_tests() -> dict[str, type[SetTest]]:
+    """By their columns' names."""
+    package = "rvkit.rare.set_tests"
+    return {f"p_{name.replace('-', '_')}": load_plugin(package, name, SetTest) for name in plugin_names(package)}
+
+
+def combine(p_values: Mapping[str, float]) -> tuple[float, str]:
+    """The least error rate at which some test rejects, and that test.
+
+    At the rate a, a further test with the share w gets w min(a, 0.05), and the main test gets the rest.
+    That is Bonferroni's rule, so it holds under any dependence. Large p-values are the main test's, moved
+    by at most 0.05 sum w, so under the null they stay nearly uniform.
+    """
+    shares = {name: set_tests()[name].share for name, p in p_values.items() if name != MAIN_TEST and not math.isnan(p)}
+    given_away, main = sum(shares.values()), p_values[MAIN_TEST]
+    rates = {MAIN_TEST: min(main / (1 - given_away), main + given_away * SHARED_UP_TO, 1)}
+    rates |= {name: rate for name, share in shares.items() if (rate := p_values[name] / share) <= SHARED_UP_TO}
+    return min((rate, name) for name, rate in rates.items())

@@ -1,0 +1,43 @@
+"""What an annotation says of a variant's severity, in the words of VEP, SnpEff, regenie and SAIGE."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+LOF, DAMAGING, MISSENSE, UNKNOWN, SYNONYMOUS = range(5)  # the severest first
+SEVERITY_NAMES = ("loss of function", "damaging", "missense", "unknown severity", "synonymous")
+# Matched against a label in lower case, whose words are joined by underscores. The first that matches counts.
+PATTERNS = (
+    (UNKNOWN, r"\bnon_?(lof|coding)|^(no|not)_"),
+    (MISSENSE, r"(non|not)_?(damaging|deleterious)|benign|tolerated"),
+    (
+        LOF,
+        r"(^|_)(p?lof|ptv|hc|high|nonsense|stop_?gain(ed)?|frameshift|splice_(acceptor|donor)(?!_(5th|region)))($|_)",
+    ),
+    (LOF, r"loss_of_function|truncating|transcript_ablation"),
+    (DAMAGING, r"damaging|deleterious|(^|_)dmis|missense_5_5"),
+    (MISSENSE, r"missense|non_?synonymous|inframe|(^|_)(mis|moderate)($|_)"),
+    (SYNONYMOUS, r"synonymous|(^|_)(syn|silent)($|_)"),
+)
+ONE_CLASS_EACH = (LOF, DAMAGING, SYNONYMOUS)  # other labels, such as grades of missense, are classes of their own
+MOST_OWN_CLASSES = 6  # in a set; rarer labels join the others of their severity
+
+
+@functools.lru_cache(maxsize=4096)
+def severity(label: str) -> int:
+    """Of a label such as `stop_gained` or `missense(5/5)`."""
+    words = re.sub(r"[^a-z0-9]+", "_", label.casefold()).strip("_")
+    return next((kind for kind, pattern in PATTERNS if re.search(pattern, words)), UNKNOWN)
+
+
+def annotation_classes(labels: Sequence[str]) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Each variant's class, numbered from the severest, and each class's severity."""
+    sizes = Counter(label.casefold() for label in labels)
+    separate = sorted((label for label in sizes if severity(label) not in ONE_CLASS_EACH), key=lambda k: (-sizes[k], k))
+    keys = {label: (severity(label), label if label in separate[:MOST_OWN_CLASSES] else "") for label in sizes}
+    classes = sorted(set(keys.values()))
+    numbers = {label: classes.index(key) for label, key in keys.items()}
+    return np.array([numbers[label.casefold()] for label in labels]), tuple(kind for kind, _ in classes)

@@ -1,0 +1,61 @@
+"""regenie's annotation file: a variant, its set, perhaps a domain, the annotation, and perhaps weights."""
+
+import numpy as np
+
+from rvkit.data import arrow
+from rvkit.data.sets import VariantSets
+from rvkit.errors import DataError
+from rvkit.files.cohort.set_columns import ANNOTATION, SET, VARIANT, is_column_name, require_filled
+from rvkit.files.columns import assign_columns, candidates, say_used
+from rvkit.files.frames import Input
+from rvkit.files.header import find_named_header
+from rvkit.files.reader import read_table
+from rvkit.files.table import Table
+from rvkit.notes import note
+from rvkit.wording import plural
+
+ROLES = (VARIANT, SET, ANNOTATION)
+THIRD, FOURTH = 2, 3
+
+
+def read_annotations(source: Input) -> VariantSets:
+    """As the sets that it defines."""
+    table = find_named_header(read_table(source, name="the annotations"), is_column_name)
+    if not len(table):
+        raise DataError(f"{table.name} has no annotations; give one or more.")
+    if table.width < len(ROLES):
+        raise DataError(
+            f"{table.name} has {plural(table.width, 'column')}; give a variant, its set and its annotation."
+        )
+    if any(candidates(table, role) for role in ROLES) or table.has_row_names:
+        columns = assign_columns(table, ROLES)
+    else:
+        columns = [0, 1, _annotation_column(table)]
+        say_used(table, [(role.noun, [column]) for role, column in zip(ROLES, columns)])
+    require_filled(table, columns[:2])
+    variants, sets, labels = map(table.column, columns)
+    return VariantSets.of(sets, variants, labels)
+
+
+def annotate(sets: VariantSets, annotated: VariantSets, sets_name: str, name: str) -> VariantSets:
+    """The sets with these annotations in place of their own. A member that has none is kept."""
+    places = arrow.positions(_entry_keys(sets), _entry_keys(annotated))
+    if not (places >= 0).any():
+        example = f"{annotated.members(0)[0]} of {annotated.names[0]}"
+        raise DataError(
+            f"no line of {name} (such as {example}) is in {sets_name}; name sets and variants alike in both."
+        )
+    if without := int((places < 0).sum()):
+        note(f"{name} does not annotate {plural(without, 'listed variant')}, which were tested without an annotation.")
+    codes = np.where(places < 0, len(annotated.labels), annotated.annotations[places])
+    return VariantSets(sets.names, sets.indptr, sets.variants, codes, [*annotated.labels, ""])
+
+
+def _annotation_column(table: Table) -> int:
+    """Weights are numbers, so a fourth column of words follows a domain."""
+    return FOURTH if table.width > FOURTH and not table.is_numeric(FOURTH) else THIRD
+
+
+def _entry_keys(sets: VariantSets) -> arrow.Texts:
+    owners = np.repeat(np.arange(len(sets.names)), np.diff(sets.indptr))
+    return arrow.join([arrow.take(arrow.texts(sets.names), owners), sets.variants], "\t")

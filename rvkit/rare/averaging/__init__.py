@@ -1,0 +1,1 @@
+"""A Bayes factor that averages over all bins of a set, its p-value, and each variant's probability."""

@@ -1,0 +1,38 @@
+"""A set's variants as the average over all bins sees them, whatever the trait."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rvkit.data.annotations import annotation_classes
+from rvkit.rare.averaging.likelihood import Carriers, Likelihood
+from rvkit.rare.averaging.posterior import Posterior
+from rvkit.rare.averaging.prior import Prior
+from rvkit.rare.cohort import Cohort
+from rvkit.rare.null_models.base import NullModel
+
+
+@dataclass(frozen=True)
+class BinModel:
+    """A sample that carries several variants is given to the severest, and among those to the rarest."""
+
+    cohort: Cohort
+    carriers: Carriers
+    prior: Prior
+
+    @classmethod
+    def of(cls, cohort: Cohort, annotations: Sequence[str]) -> "BinModel":
+        """With a label for each of the cohort's features, which is empty where it has none."""
+        (classes, severities), counts = annotation_classes(annotations), np.diff(cohort.rare.indptr)
+        order = np.lexsort((counts, classes))
+        return cls(cohort, Carriers.of(cohort, order), Prior.of(classes[order], severities, counts[order]))
+
+    def likelihood(self, null: NullModel) -> Likelihood:
+        """For this trait."""
+        return Likelihood.of(self.carriers, self.cohort, null)
+
+    def posterior(self, null: NullModel) -> Posterior:
+        """For the features in the cohort's order."""
+        found, places = Posterior.of(self.prior, self.likelihood(null)), np.argsort(self.carriers.features)
+        return Posterior(found.log_bayes_factor, found.up[places], found.down[places])
