@@ -92,13 +92,17 @@ def _levels(values: np.ndarray) -> np.ndarray:
 def _quick_log_p(
     null: NullModel, values: np.ndarray, carriers: np.ndarray, genotypes: np.ndarray, means: np.ndarray
 ) -> float:
-    """Cochran's Q of the carriers' excess over their genotype's mean: sum E^2 / V - (sum E)^2 / sum V, by level."""
+    """Cochran's Q of the carriers' excess over their genotype's mean, within each level of the bin.
+
+    A cell that departs by D from its share of its level's excess adds D^2 / (V + |D| / 3). The second term is
+    Bernstein's, without which one case among a few carriers would look promising.
+    """
     own = genotypes[carriers]
     cells = (_levels(values[carriers]) - 1) * GENOTYPES + own
     excess = np.bincount(cells, null.residuals[carriers] - means[own], 2 * GENOTYPES).reshape(2, -1)
     variance = np.bincount(cells, null.variance[carriers], 2 * GENOTYPES).reshape(2, -1)
-    heterogeneity = (excess**2 / np.maximum(variance, 1e-300)).sum()
-    heterogeneity -= (excess.sum(axis=1) ** 2 / np.maximum(variance.sum(axis=1), 1e-300)).sum()
+    departures = excess - variance * (excess.sum(axis=1) / np.maximum(variance.sum(axis=1), 1e-300))[:, None]
+    heterogeneity = (departures**2 / np.maximum(variance + np.abs(departures) / 3, 1e-300)).sum()
     return _log_chi_square_tail(heterogeneity, int(np.count_nonzero(variance) - np.count_nonzero(variance.sum(axis=1))))
 
 

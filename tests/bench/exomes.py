@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+import rvkit
+
 from harness import WORK, command, process
 
 MASKS = """M1 LoF
@@ -9,6 +11,7 @@ M2 LoF,damaging_missense
 M3 LoF,damaging_missense,missense
 M4 LoF,damaging_missense,missense,synonymous
 """
+KINDS = {"level": "measurements", "disease": "diseases"}
 BURDEN = ("--aaf-bins", "0.01,0.001,0.0001")
 GENE_P = (*BURDEN, "--vc-tests", "skato,acato-full", "--vc-maxAAF", "0.01", "--rgc-gene-p")
 
@@ -56,3 +59,17 @@ def regenie_p_values(folder, kind, count):
     tables = (pd.read_csv(path, sep=" ", comment="#").assign(trait=trait) for trait, path in paths.items())
     table = pd.concat(tables).query("TEST == 'GENE_P'")
     return pd.DataFrame({"trait": table.trait, "set": table.ID, "regenie": 10.0**-table.LOG10P})
+
+
+def scan(folder, kind, numbers, annotated=True, **options):
+    """Through the Python API, for the traits with these numbers."""
+    sets = {"annotation_file": folder / "annotations.txt"} if annotated else {"sets": folder / "sets.txt"}
+    return rvkit.scan_sets(
+        folder / "exome.bed",
+        label=[f"{kind}_{number}" for number in numbers],
+        phenotypes=folder / "traits.tsv",
+        covariate_file=folder / "covariates.tsv",
+        quantitative=kind == "level",
+        jobs=1,
+        **sets | options,
+    )

@@ -20,7 +20,10 @@ NAMES = (
     "paper_rare",
     "recovery",
     "calibration",
-    "power",
+    "scan_power",
+    "scan_null",
+    "scan_sampling",
+    "scan_speed",
 )
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="1")

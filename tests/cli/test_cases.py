@@ -111,12 +111,17 @@ def test_a_negative_position_is_left_out(tmp_path):
 
 @pytest.mark.parametrize(
     ("genotypes", "file", "name"),
-    [("full", "SET", "SET"), ("par", "par", "G1"), ("full", "hdr", "G1"), ("full", "semi", "G1")],
+    [("full", "SET", "SET"), ("full", "hdr", "G1"), ("full", "semi", "G1")],
 )
 def test_sets_keep_both_their_variants(genotypes, file, name):
     assert {k: row["rare_variants"] for k, row in sets(f"{genotypes}.bed", "--sets", f"{file}.sets").items()} == {
         name: "2"
     }
+
+
+def test_par1_is_on_x():
+    assert sets("par.bed", "--sets", "par.sets")["G1"]["features"] == "PAR1:100000:A:G"
+    assert "not in the genotypes" not in rare("par.bed", "--sets", "par.sets").message
 
 
 def test_an_annotation_with_a_semicolon_has_both_meanings():

@@ -72,20 +72,21 @@ def _fill_ratios(ratios: np.ndarray, bases: np.ndarray, discounts: np.ndarray, w
 
 
 @helper
-def _multiply_group(products: np.ndarray, ratios: np.ndarray, steps: np.ndarray, chances: tuple) -> None:
+def _multiply_group(products: np.ndarray, ratios: np.ndarray, steps: np.ndarray, chances: np.ndarray) -> None:
     """One profile's products, options x lanes, times (1 - c + c LR) of each variant of a group."""
     a, b, c, d = steps[0], steps[1], steps[2], steps[3]
     if a == b == c == d == NO_EFFECT:
         return
     for direction in range(N_DIRECTIONS):
-        for lane in range(LANES):
-            w, x = ratios[0, direction, a, lane], ratios[1, direction, b, lane]
-            y, z = ratios[2, direction, c, lane], ratios[3, direction, d, lane]
-            for level in range(N_CHANCES):
-                chance = chances[level]
-                rest = 1 - chance
-                factor = ((rest + chance * w) * (rest + chance * x)) * ((rest + chance * y) * (rest + chance * z))
-                products[1 + direction * N_CHANCES + level, lane] *= factor
+        w, x = ratios[0, direction, a], ratios[1, direction, b]
+        y, z = ratios[2, direction, c], ratios[3, direction, d]
+        for level in range(N_CHANCES):
+            own, chance = products[1 + direction * N_CHANCES + level], chances[level]
+            rest = 1 - chance
+            for lane in range(LANES):
+                first = (rest + chance * w[lane]) * (rest + chance * x[lane])
+                last = (rest + chance * y[lane]) * (rest + chance * z[lane])
+                own[lane] *= first * last
 
 
 @helper
@@ -117,7 +118,6 @@ def _bayes_factors(
     ratios, work = np.ones((GROUP, N_DIRECTIONS, N_STEPS + 1, LANES)), np.empty((2, N_STEPS, LANES))
     products, totals = np.empty((n_profiles, options.shape[2], LANES)), np.empty((n_profiles, len(hypotheses), LANES))
     group_steps, mixed = np.empty(GROUP, np.uint8), np.empty(LANES)
-    levels = chances[0], chances[1], chances[2], chances[3]  # as a tuple, they stay in registers
     for first_draw in range(0, len(factors), LANES):
         totals.fill(1)
         for kind in range(len(class_starts) - 1):
@@ -130,7 +130,7 @@ def _bayes_factors(
                 for profile in range(n_profiles):
                     for member in range(GROUP):
                         group_steps[member] = steps[profile, first + member] if member < size else NO_EFFECT
-                    _multiply_group(products[profile], ratios, group_steps, levels)
+                    _multiply_group(products[profile], ratios, group_steps, chances)
             for profile in range(n_profiles):
                 _multiply_class(totals[profile], products[profile], options[:, kind], mixed)
         for profile in range(n_profiles):

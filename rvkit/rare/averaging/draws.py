@@ -1,5 +1,6 @@
 """Draws of each variant's S: under the null, and under effects that were drawn from the prior."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,8 @@ from rvkit.runtime.uniforms import fill_uniforms, random_key
 
 ZERO_EFFECT = 2 * N_STEPS  # an effect is numbered as in the flattened signed ladder, or is this
 LEAST_KEPT = 0.02  # the chance of keeping effects that will land far from the aim
-MARGIN_SLOPE, LARGEST_MARGIN = (
-    3.0,
-    12.0,
-)  # the aim lies higher, by what the prior charges for the profile and the options
-SPREAD = 8.0
+MARGIN = 12.0  # the aim lies higher, by what the prior charges for the profile and the options
+SPREAD = 6.0
 
 
 class Effects(NamedTuple):
@@ -26,27 +24,41 @@ class Effects(NamedTuple):
     n_tried: int
 
 
-def draw_excess(likelihood: Likelihood, effects: np.ndarray | int, rng: np.random.Generator) -> np.ndarray:
-    """Variants x draws of S, under these numbered effects, or so many times under the null."""
+def draw_null(likelihood: Likelihood, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Variants x draws of S."""
+    effects = np.full((len(likelihood.excess), count), ZERO_EFFECT, np.uint8)
+    return _draw_excess(likelihood, effects, rng, lambda: rng.standard_normal(effects.shape))
+
+
+def draw_pairs(likelihood: Likelihood, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Variants x draws of S, in two halves with the same effects. Normal scores get the same noise, negated."""
+
+    def antithetic() -> np.ndarray:
+        noise = rng.standard_normal(effects.shape)
+        return np.hstack([noise, -noise])
+
+    return _draw_excess(likelihood, np.hstack([effects, effects]), rng, antithetic)
+
+
+def _draw_excess(
+    likelihood: Likelihood, effects: np.ndarray, rng: np.random.Generator, normals: Callable[[], np.ndarray]
+) -> np.ndarray:
     carriers, sizes = likelihood.carriers, np.append(likelihood.unit * SIGNED_LADDER, 0)
-    if isinstance(effects, int):
-        effects = np.full((len(carriers.features), effects), ZERO_EFFECT, np.uint8)
-    if likelihood.chances is not None:
-        return _excess_cases(carriers.starts, likelihood.chances, effects, np.exp(sizes), int(rng.integers(2**32)))
-    return _excess_scores(carriers.counts, effects, sizes, rng.standard_normal(effects.shape))
+    if likelihood.chances is None:
+        return _excess_scores(carriers.counts, effects, sizes, normals())
+    return _excess_cases(carriers.starts, likelihood.chances, effects, np.exp(sizes), int(rng.integers(2**32)))
 
 
 class EffectSampler:
     """Draws effects from the prior, and keeps mostly those whose log Bayes factor will be near an aim.
 
-    With the divergence D of its effect, a member adds about max(c D, D + log c). The sum G of those is
-    off by a variance in proportion to itself, so effects are kept with the chance exp(-(G - aim)^2 / (8 aim)).
+    With the divergence D of its effect, a member adds about max(c D, D + log c). The root of their sum G
+    is off by a constant variance, so effects are kept with the chance exp(-(sqrt G - sqrt aim)^2 / 6).
     Each counts for one over that chance, so that a poor guess costs time but biases nothing.
     """
 
     def __init__(self, prior: Prior, likelihood: Likelihood, log_bayes_factor: float) -> None:
-        wanted = max(log_bayes_factor, 0)
-        aim = wanted + min(1 + MARGIN_SLOPE * wanted, LARGEST_MARGIN)
+        aim = max(log_bayes_factor, 0) + MARGIN
         self._arguments = (
             *(prior.class_starts, prior.steps, prior.hypotheses.cumsum(), prior.options.cumsum(axis=-1)),
             *(prior.option_chances, likelihood.divergences().reshape(-1, ZERO_EFFECT), aim),
@@ -82,7 +94,7 @@ def _draw_effects(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """One uniform number decides whether a variant is a member, its direction and its scatter."""
     np.random.seed(seed)
-    n_variants, spread = steps.shape[1], SPREAD * aim
+    n_variants = steps.shape[1]
     numbers, weights = np.full((n_variants, count), ZERO_EFFECT, np.uint8), np.empty(count)
     members, own = np.empty(n_variants, np.uint32), np.empty(n_variants, np.uint8)  # and their effects' numbers
     keys, uniforms = np.empty(n_variants, np.uint32), np.empty(n_variants, np.float32)
@@ -92,7 +104,7 @@ def _draw_effects(
     while kept < count:
         tried += 1
         luck = np.random.random()
-        too_much = np.inf if luck < LEAST_KEPT else aim + np.sqrt(-spread * np.log(luck))
+        too_much = np.inf if luck < LEAST_KEPT else (np.sqrt(aim) + np.sqrt(-SPREAD * np.log(luck))) ** 2
         profile, hypothesis, gain = int(np.random.random() * len(steps)), _choose(hypotheses), 0.0
         fill_uniforms(random_key(), keys, uniforms)
         n_members = 0
@@ -115,7 +127,7 @@ def _draw_effects(
                 gain += max(chance * divergence, divergence + log_chance)
                 if gain > too_much:
                     break
-        keeping = max(np.exp(-((gain - aim) ** 2) / spread), LEAST_KEPT)
+        keeping = max(np.exp(-((np.sqrt(max(gain, 0)) - np.sqrt(aim)) ** 2) / SPREAD), LEAST_KEPT)
         if luck < keeping:
             for place in range(n_members):
                 numbers[members[place], kept] = own[place]

@@ -12,11 +12,13 @@ import numpy as np
 from rvkit.rare.averaging.prior import LADDER, LOG_ODDS_UNIT, SD_UNIT
 from rvkit.rare.cohort import Cohort
 from rvkit.rare.missing import called_shifts
-from rvkit.rare.null_models.base import NullModel
+from rvkit.rare.null_models.base import NullModel, SetScores
 from rvkit.rare.tails import tilted
 from rvkit.runtime.jit import kernel
 
 SIGNED_LADDER = np.array([LADDER, -LADDER])  # up and down x steps
+NEARLY_NORMAL = 20  # the variance of the carriers' number of cases, from which its steps no longer matter
+MOST_EXPLAINED = 0.9  # of the variance of any sum of the variants' S, by the covariates
 FACTORS_PER_LOG = 64  # each lies within e^-6.4 and e^6.4, so their product stays in range
 
 
@@ -66,6 +68,7 @@ class Likelihood:
                     cohort.n_samples - np.diff(missing.indptr), 1
                 )
                 excess -= carriers.counts * called_means[carriers.features]
+            excess = _decorrelated(excess, carriers, scores)
             return cls(carriers, excess, carriers.counts[:, None, None] * (SD_UNIT * SIGNED_LADDER) ** 2 / 2, None)
 
         chances = scores.chances[carriers.rows]
@@ -75,7 +78,10 @@ class Likelihood:
         expected, effects = carriers.sums(chances), LOG_ODDS_UNIT * SIGNED_LADDER
         cumulants = _log_normalisers(carriers.starts, chances, np.expm1(effects).ravel()).reshape(-1, *effects.shape)
         cumulants -= expected[:, None, None] * effects
-        return cls(carriers, carriers.sums(null.y[carriers.rows]) - expected, cumulants, chances)
+        excess = carriers.sums(null.y[carriers.rows]) - expected
+        if chances @ (1 - chances) >= NEARLY_NORMAL:
+            excess = _decorrelated(excess, carriers, scores)
+        return cls(carriers, excess, cumulants, chances)
 
     @property
     def unit(self) -> float:
@@ -94,6 +100,30 @@ class Likelihood:
         mean = self.carriers.sums(self.chances)[:, None, None] / np.maximum(counts, 1)  # stands for each carrier's
         normalisers = 1 + mean * np.expm1(effects)
         return counts * (effects * mean * np.exp(effects) / normalisers - np.log(normalisers))
+
+
+def _decorrelated(excess: np.ndarray, carriers: Carriers, scores: SetScores) -> np.ndarray:
+    """S as if the null model had not been fitted to the carriers too, which matters where they are many.
+
+    With the variances W, and each variant's sum A of variance x basis, the fit leaves S the covariance W - AA'.
+    Where A' W^-1 A = U L U', the sums S + A U ((1 - L)^-1/2 - 1) L^-1 U' A' W^-1 S have the covariance W again.
+    """
+    variances, tiny = scores.variances[carriers.rows], np.finfo(float).tiny
+    sums = _basis_sums(carriers.starts, carriers.rows, variances, scores.basis)
+    weighted = sums / np.maximum(carriers.sums(variances), tiny)[:, None]
+    explained, directions = np.linalg.eigh(sums.T @ weighted)
+    left = np.sqrt(1 - np.clip(explained, 0, MOST_EXPLAINED))
+    return excess + sums @ (directions @ ((excess @ weighted @ directions) / (left * (1 + left))))
+
+
+@kernel("f8[:, ::1](i8[::1], i8[::1], f8[::1], f8[:, ::1])")
+def _basis_sums(starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(starts) - 1, basis.shape[1]))
+    for variant in range(len(sums)):
+        for carrier in range(starts[variant], starts[variant + 1]):
+            for column in range(basis.shape[1]):
+                sums[variant, column] += weights[carrier] * basis[rows[carrier], column]
+    return sums
 
 
 @kernel("Tuple((i8[::1], i8[::1]))(i8[::1], u4[::1], i8[::1], i8)")

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rvkit.rare.averaging.bayes_factor import LANES, LARGEST_LOG, BayesFactor
-from rvkit.rare.averaging.draws import EffectSampler, draw_excess
+from rvkit.rare.averaging.draws import EffectSampler, draw_null, draw_pairs
 from rvkit.rare.averaging.likelihood import Likelihood
 from rvkit.rare.averaging.posterior import Posterior
 from rvkit.rare.averaging.prior import Prior
@@ -25,7 +25,8 @@ RARE_HITS = 0.03  # below this share of the null draws, draws from the prior are
 TIE = 1e-9  # in log Bayes factor
 SHARED_TIES_ABOVE = 0.1
 PRECISIONS = ((1e-3, 0.06), (1e-2, 0.09), (math.inf, 0.18))  # below this p, its standard error as a share of it
-WINDOW_SHARE, WIDEST_WINDOW = 1 / 3, 12.0  # half its width, in log Bayes factor
+WINDOW_FACTOR, WINDOW_REACH = 2.0, 20.0  # it spans at most this factor either way, and so far up, in log Bayes factor
+SMOOTH_ABOVE = 2.0
 AGREEMENT = 2  # standard errors
 FIRST_BATCH = 6 * LANES
 MOST_CELLS = 1 << 18  # variants x draws at a time
@@ -34,7 +35,7 @@ MOST_WORK, WORK_PER_VARIANT = 1e10, 120  # in draws of one carrier; a few second
 
 def p_value(prior: Prior, likelihood: Likelihood, most_draws: int, rng: np.random.Generator) -> float:
     """With fewer than `LANES` draws allowed, or beyond `LARGEST_LOG`, it is the bound."""
-    factor, excess = BayesFactor(prior, likelihood), draw_excess(likelihood, LANES, rng)
+    factor, excess = BayesFactor(prior, likelihood), draw_null(likelihood, LANES, rng)
     excess[:, 0] = likelihood.excess
     logs = factor.logs(excess)
     observed = logs[0]  # which counts as one of the draws
@@ -44,7 +45,7 @@ def p_value(prior: Prior, likelihood: Likelihood, most_draws: int, rng: np.rando
     while (hits := np.count_nonzero(logs >= observed - TIE)) < ENOUGH_HITS and len(logs) + LANES <= most_draws:
         if hits < RARE_HITS * len(logs):
             return as_p(_log_sampled_p(prior, likelihood, factor, observed, most_draws, rng))
-        logs = np.append(logs, factor.logs(draw_excess(likelihood, LANES, rng)))
+        logs = np.append(logs, factor.logs(draw_null(likelihood, LANES, rng)))
     return _with_ties_shared(np.count_nonzero(logs > observed + TIE) / len(logs), hits / len(logs), rng)
 
 
@@ -67,24 +68,24 @@ def _log_sampled_p(
     """With t = log BF* - log BF and its density f under Q, p BF is the integral of f(t) e^-t over t >= 0.
 
     Few draws land that near. But where f is smooth the integral is f(1), which a wider window around 1
-    estimates from a third as many. That estimate is used only if the exact one agrees with it, which it may
+    estimates from a fifth as many. That estimate is used only if the exact one agrees with it, which it may
     not where few carriers make the Bayes factor discrete. The observation counts as one of the draws, so
     that p is never 0 (Harrison 2012).
     """
     n_variants = len(likelihood.excess)
     work = WORK_PER_VARIANT * n_variants + (0 if likelihood.chances is None else len(likelihood.chances))
     most_draws, largest_batch = min(most_draws, int(MOST_WORK / work)), MOST_CELLS // n_variants
-    sampler, window = EffectSampler(prior, likelihood, observed), min(WINDOW_SHARE * observed, WIDEST_WINDOW)
+    sampler = EffectSampler(prior, likelihood, observed)
     exact, smoothed = _Mean(1, 1), _Mean(0, 0)
     best, wanted, tried, drawn = exact, FIRST_BATCH, 1, 0
     while drawn < min(wanted, most_draws):
         batch = -(-max(min(wanted - drawn, most_draws - drawn, largest_batch), 1) // LANES) * LANES
-        effects = sampler.draw(batch, rng)
-        surplus = factor.logs(draw_excess(likelihood, effects.numbers, rng)) - observed
+        effects = sampler.draw(batch // 2, rng)
+        surplus = factor.logs(draw_pairs(likelihood, effects.numbers, rng)).reshape(2, -1) - observed
         tried, drawn = tried + effects.n_tried, drawn + batch
-        exact.add(effects.weights[surplus >= -TIE] * np.exp(-surplus[surplus >= -TIE]))
-        if window > 1:
-            smoothed.add(effects.weights[np.abs(surplus - 1) < window] / (2 * window))
+        exact.add(effects.weights * np.exp(-np.where(surplus >= -TIE, surplus, np.inf)).mean(axis=0))
+        if observed > SMOOTH_ABOVE:
+            smoothed.add(effects.weights * _window(observed + 1, observed + surplus).mean(axis=0))
 
         agrees = abs(smoothed.total / exact.total - 1) < AGREEMENT * exact.error(tried)
         best = smoothed if agrees and smoothed.error(tried) < exact.error(tried) else exact
@@ -92,6 +93,12 @@ def _log_sampled_p(
         precision = next(precision for below, precision in PRECISIONS if p < below)
         wanted = int(drawn * min((best.error(tried) / precision) ** 2, 2))
     return min(math.log(best.total / tried), 0) - observed
+
+
+def _window(centre: float, logs: np.ndarray) -> np.ndarray:
+    """Terms whose mean is the density at the centre. That falls about as 1 / log BF, so the window is geometric."""
+    factor = min(WINDOW_FACTOR, 1 + WINDOW_REACH / centre)
+    return ((centre / factor < logs) & (logs < centre * factor)) / (2 * math.log(factor) * centre)
 
 
 @dataclass

@@ -20,9 +20,9 @@ NO_EFFECT = N_STEPS  # in place of a step
 SCATTER = (0.25, 0.5, 0.25)  # to the step below, the same step, and the step above
 SCATTERED_STEPS = np.clip(np.arange(N_STEPS)[:, None] + np.array([-1, 0, 1]), 0, N_STEPS - 1)
 
-SINGLETON_STEPS = np.arange(2, N_STEPS, 2)
-MILD_POWER, STEEP_POWER = -0.12, -0.35  # an effect goes with this power of the variant's carriers
-RAREST_CARRIERS = 4  # in the third shape, only variants with at most so many act
+SINGLETON_STEPS = np.arange(3, N_STEPS, 2)
+FALLING_POWER = -0.3  # in the second shape, an effect goes with this power of the variant's carriers
+RAREST_CARRIERS = 3  # in the third, only variants with at most so many act
 
 UP, DOWN, BOTH_WAYS = range(3)
 N_DIRECTIONS, N_CHANCES = 3, 4
@@ -31,16 +31,18 @@ SINGLE_MEMBER, LARGEST_SINGLE_CHANCE = 1.0, 0.03  # the least chance expects thi
 OTHER_CHANCES = (0.15, 0.45, 0.97)
 # How likely a class is to have no effect, and each of the chances.
 LEANINGS = {
-    LOF: (0.1, 0.02, 0.08, 0.15, 0.65),
-    DAMAGING: (0.25, 0.05, 0.25, 0.35, 0.1),
-    MISSENSE: (0.5, 0.1, 0.25, 0.13, 0.02),
-    UNKNOWN: (0.3, 0.1, 0.25, 0.2, 0.15),
-    SYNONYMOUS: (0.93, 0.02, 0.03, 0.015, 0.005),
+    LOF: (0.08, 0.02, 0.1, 0.1, 0.7),
+    DAMAGING: (0.4, 0.12, 0.18, 0.25, 0.05),
+    MISSENSE: (0.65, 0.15, 0.13, 0.06, 0.01),
+    UNKNOWN: (0.3, 0.1, 0.3, 0.15, 0.15),
+    SYNONYMOUS: (0.97, 0.02, 0.005, 0.004, 0.001),
 }
 FLAT = (0.6, 0.0, 0.1, 0.2, 0.1)
 WITH_THE_GENE = (0.85, 0.1, 0.05)  # a class goes the gene's way, the other way, or both ways
-LEANING_WEIGHT, FLAT_WEIGHT = 0.55, 0.1
-ALIKE_WEIGHTS = (0.13, 0.11, 0.04, 0.07)  # that every class has the same chance, for each of them
+LEANING_WEIGHT, FLAT_WEIGHT = 0.24, 0.035
+# That every class has the same chance, for each of them. The least chance needs much weight, since it mostly
+# picks variants too rare to be found.
+ALIKE_WEIGHTS = (0.6, 0.045, 0.02, 0.06)
 DIRECTION_WEIGHTS = (0.42, 0.42, 0.16)
 
 
@@ -74,10 +76,10 @@ class Prior:
 
 
 def _profiles(carriers: np.ndarray) -> np.ndarray:
-    """Each shape at each size. Two steps are a factor of two."""
-    mild, steep = (np.rint(2 * power * np.log2(carriers)) for power in (MILD_POWER, STEEP_POWER))
-    mild, steep = (np.maximum(SINGLETON_STEPS[:, None] + shape, 0) for shape in (mild, steep))
-    return np.vstack([mild, steep, np.where(carriers <= RAREST_CARRIERS, mild, NO_EFFECT)]).astype(np.uint8)
+    """Each shape at each size: equal effects, falling ones, and the rarest alone. Two steps are a factor of two."""
+    equal = np.repeat(SINGLETON_STEPS[:, None], len(carriers), axis=1)
+    falling = np.maximum(equal + np.rint(2 * FALLING_POWER * np.log2(carriers)), 0)
+    return np.vstack([equal, falling, np.where(carriers <= RAREST_CARRIERS, equal, NO_EFFECT)]).astype(np.uint8)
 
 
 @functools.lru_cache(maxsize=256)
@@ -95,7 +97,7 @@ def _hypotheses(severities: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
             own.append((weight, [_options(chances, only)] * len(severities)))
         weights += [weight * DIRECTION_WEIGHTS[direction] for weight, _ in own]
         options += [classes for _, classes in own]
-    return np.array(weights), np.array(options)
+    return np.array(weights) / sum(weights), np.array(options)
 
 
 def _options(chances: tuple[float, ...] | np.ndarray, directions: tuple[float, ...] | np.ndarray) -> np.ndarray:

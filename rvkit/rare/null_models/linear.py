@@ -64,14 +64,17 @@ class Linear(NullModel):
 
     @cached_property
     def set_scores(self) -> SetScores:
-        """Normal scores, from which the covariates are projected again, since ranking brings some of them back.
+        """Normal scores, whose mean and variance are fitted again, since ranking brings the covariates back.
 
-        Equal values share the mean of their ranks' scores. Their variance is then below 1, which is safe.
+        The tests add up hundreds of squares, so they would notice a variance of 1.02 in one population.
+        Equal values share the mean of their ranks' scores. The variance is then below 1, which is safe.
         """
         n = len(self.y)
         _, which, counts = np.unique(self.standardised, return_inverse=True, return_counts=True)
         scores = (np.add.reduceat(ndtri((np.arange(n) + 0.5) / n), np.cumsum(counts) - counts) / counts)[which]
-        return SetScores(scores - self.basis @ (scores @ self.basis), np.ones(n), self.basis, None)
+        centred = self._without_covariates(scores)
+        even = centred * np.sqrt(scores.var() / _fit_variance(self.basis, centred**2))
+        return SetScores(self._without_covariates(even), np.ones(n), self.basis, None)
 
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The difference."""
@@ -118,6 +121,9 @@ class Linear(NullModel):
         left, sizes, _ = np.linalg.svd(new - known @ (known.T @ new), full_matrices=False)
         projection = self.scores @ left[:, sizes > COLLINEAR * np.linalg.norm(new)]
         return float(projection @ projection), len(projection)
+
+    def _without_covariates(self, values: np.ndarray) -> np.ndarray:
+        return values - self.basis @ (values @ self.basis)
 
     @cached_property
     def _ungrouped_likelihood(self) -> CellLikelihood:

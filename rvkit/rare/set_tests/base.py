@@ -20,7 +20,7 @@ from rvkit.rare.null_models.base import NullModel
 from rvkit.rare.parameters import RareParameters
 
 MAIN_TEST = "p_bin"  # it has the share of the error rate that the others leave
-SHARED_UP_TO = 0.05  # at higher error rates, the others' parts grow no further
+SHARED_UP_TO = 0.02  # at higher error rates, the others' parts grow no further
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def set_tests() -> dict[str, type[SetTest]]:
 def combine(p_values: Mapping[str, float]) -> tuple[float, str]:
     """The least error rate at which some test rejects, and that test.
 
-    At the rate a, a further test with the share w gets w min(a, 0.05), and the main test gets the rest.
+    At the rate a, a further test with the share w gets w min(a, 0.02), and the main test gets the rest.
     That is Bonferroni's rule, so it holds under any dependence. Large p-values are the main test's, moved
-    by at most 0.05 sum w, so under the null they stay nearly uniform.
+    by at most 0.02 sum w, so under the null they stay nearly uniform.
     """
     shares = {name: set_tests()[name].share for name, p in p_values.items() if name != MAIN_TEST and not math.isnan(p)}
     given_away, main = sum(shares.values()), p_values[MAIN_TEST]
