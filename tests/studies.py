@@ -1,10 +1,13 @@
 """Simulation studies of `rare`, through the Python API. Tests run them small, benchmarks in full."""
 
+import dataclasses
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import rvkit
+from rvkit.rare.averaging.bayes_factor import BayesFactor
 from rvkit.simulate import variants
 from rvkit.simulate.parameters import SimulationParameters as Plan
 
@@ -84,6 +87,22 @@ def scan(counts, per_set, trait, **options):
     """The table of a scan of variants x samples, in sets of `per_set` neighbours."""
     sets = {f"S{i}": range(i * per_set, (i + 1) * per_set) for i in range(len(counts) // per_set)}
     return rvkit.scan_sets(counts.T, trait, sets, jobs=1, **options).sets
+
+
+def plain_log_bayes_factors(prior, likelihood, count, rng):
+    """Null draws that owe nothing to the scan's own sampler: their log Bayes factors, and variants x draws of S."""
+    carriers = likelihood.carriers
+    if likelihood.chances is None:
+        excess = rng.normal(0, np.sqrt(carriers.counts)[:, None], (len(carriers.counts), count))
+    else:
+        excess = -np.repeat(carriers.sums(likelihood.chances)[:, None], count, axis=1)
+        for owner, chance in zip(carriers.owners, likelihood.chances):
+            excess[owner, rng.choice(count, rng.binomial(count, chance), replace=False)] += 1
+    return BayesFactor(prior, likelihood).logs(excess), excess
+
+
+def with_excess(likelihood, excess):
+    return dataclasses.replace(likelihood, excess=excess)
 
 
 def missing_batch(kind, n_variants, seed, n=4000):

@@ -1,4 +1,4 @@
-"""A new score, link or penalty is one class in one file, as docs/code.md shows."""
+"""A new score, set test, link or penalty is one class in one file, as docs/code.md shows."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from rvkit.rfa.solver.problem import EXACT, Fit, Problem
 from helpers import ROOT, TEST_DATA, rows, rvkit, summary
 
 
-def test_the_manuals_score_and_link(tmp_path):
+def test_the_manuals_score_set_test_and_link(tmp_path):
     shutil.copytree(package.__path__[0], tmp_path / "rvkit")
     examples = re.findall(r"```python\n# (rvkit/\S+)\n(.*?)```", (ROOT / "docs/code.md").read_text(), re.DOTALL)
     for path, code in examples:
@@ -26,6 +26,8 @@ def test_the_manuals_score_and_link(tmp_path):
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
     done = rvkit("rare", "-i", TEST_DATA / "univariate.tsv", "--scoring", "excess", "--iterations", 300, env=env)
     assert {f"P_{i}" for i in range(1, 6)} <= set(rows(done)[0]["features"].split(","))
+    done = rvkit("rare", "-i", TEST_DATA / "univariate.tsv", "--sets", TEST_DATA / "sets.tsv", env=env)
+    assert [float(row["p_carriers"]) < 1e-3 for row in rows(done)] == [True, False, False, False, False]
     rvkit("rfa", "-i", TEST_DATA / "landscape.tsv", "--link", "arctan", "-d", tmp_path, env=env)
     assert summary(tmp_path)["cv_r2"] > 0.95
     assert rows(rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDEA\n", env=env))[0]["note"] == ""

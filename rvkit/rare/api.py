@@ -90,7 +90,7 @@ def scan_sets(
     genotypes : DataFrame, array or path
         As for `find_bins`.
     traits : array, Series, DataFrame, column names or path, optional
-        As for `find_bins`. Several are named by a list of columns, or by `label` within a table or file.
+        As for `find_bins`. Several are the columns of a DataFrame, a list of names, or `label` in a file.
     sets : mapping, DataFrame or path, optional
         From each set's name to its variants; or a table of set, variant and optionally annotation.
         Without it, `annotation_file` defines the sets.

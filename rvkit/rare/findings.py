@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from scipy.special import expit
 
-from rvkit.rare.bins import MIXED, describe_bin
+from rvkit.rare.bins import MIXED, Bin, describe_bin
 from rvkit.rare.cohort import NO_PARTNER
 from rvkit.rare.interaction import find_interactions, log_search_cost
 from rvkit.rare.scores.base import Score
+from rvkit.rare.scores.evidence import Evidence
 from rvkit.rare.set_tests.base import Finding, GeneSet
 
 LIKELY = 0.5
@@ -31,3 +33,13 @@ def likely_bin(gene: GeneSet, score: Score) -> Finding:
     flipped = gene.variants.calls.flipped
     found = describe_bin(score, flipped, members, posterior.log_bayes_factor, np.nan, sign, interaction)
     return Finding(found, probabilities, signs)
+
+
+def with_probabilities(found: Bin, score: Evidence) -> Finding:
+    """A searched bin, and each feature's probability of being in it given the others: the score is a log posterior."""
+    cohort, partner = score.cohort, found.interaction.partner
+    if partner != NO_PARTNER:
+        partner = int(np.searchsorted(cohort.common_columns, partner))
+    row = np.isin(cohort.rare_columns, found.members).view(np.uint8)
+    gains = score.gains(row, partner)
+    return Finding(found, expit(np.where(row, -gains, gains)), np.full(len(row), found.direction))

@@ -24,7 +24,7 @@ from rvkit.rare.listed import GivenBin, resolve_bins
 from rvkit.rare.null_models.base import NullModel, Observations, fit_null_model
 from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, SEARCH_OPTIONS, RareParameters
 from rvkit.rare.scores.base import Score, score_named
-from rvkit.wording import plural
+from rvkit.wording import listing, plural
 
 SCORE_OPTIONS = ("max_bins_per_feature", "sample_size", "engine")  # that only some scores use
 # The options that hold data.
@@ -67,6 +67,7 @@ class Request:
             covariates=as_column_names(inputs["covariates"]),
             categorical=parameters.categorical or (),
             covariate_file=_beside(genotypes, inputs["covariate_file"], "covariate"),
+            every_column=is_scan and trait is not None and not _are_names(trait) and as_path(trait) is None,
         )
         score = score_named(parameters.scoring)
         _require_usable(parameters, score, traits)
@@ -154,16 +155,32 @@ def open_study(request: Request) -> Iterator[Study]:
         holder = next(
             (given for given in (inputs.covariate_file, inputs.phenotypes) if given is not None), request.genotypes
         )
+        designs: dict[bytes, np.ndarray] = {}  # traits with the same samples share one
         for trait in traits:
-            design = None if trait.covariates is None else trait.covariates.design(trait.rows)
+            if trait.covariates is not None and trait.rows.tobytes() not in designs:
+                designs[trait.rows.tobytes()] = trait.covariates.design(trait.rows)
+            design = designs.get(trait.rows.tobytes())
             with concerning(input_name(holder, "the covariates")):
                 nulls.append(fit_null_model(Observations(trait.y, inputs.quantitative, design)))
             n, cases = len(trait.y), int(trait.y.sum())
             split = "" if inputs.quantitative else f": {plural(cases, 'case')} and {plural(n - cases, 'control')}"
             note(f"Analysing {plural(n, 'sample')}{f' for {trait.label}' if len(traits) > 1 else ''}{split}.")
         features = None if request.features is None else read_bins(request.features)
-        starts = [] if request.start_bins is None else read_bins(request.start_bins)
+        starts = [] if request.start_bins is None else _of_traits(read_bins(request.start_bins), traits)
         yield Study(request, source, traits, nulls, features, starts)
+
+
+def _of_traits(bins: list[ListedBin], traits: list[Trait]) -> list[ListedBin]:
+    """From a scan of several traits, only the bins that were found for these."""
+    theirs = list(dict.fromkeys(listed.trait for listed in bins if listed.trait))
+    if len(theirs) < 2:
+        return bins
+    labels = {trait.label.casefold() for trait in traits}
+    own = [listed for listed in bins if str(listed.trait).casefold() in labels]
+    if not own:
+        raise UsageError(f"`start_bins` has the bins of other traits ({listing(theirs)}); keep one trait's rows.")
+    note(f"Left out {plural(len(bins) - len(own), 'given bin')} of other traits.")
+    return own
 
 
 def _closed(*_: object) -> NoReturn:

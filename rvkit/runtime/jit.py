@@ -2,7 +2,8 @@
 
 numba's cache takes no lock. It is safe for many jobs that start cold at once only if they all write
 the same thing, so a kernel has one signature, and each type of processor has cache files of its own.
-The cache misses edits to other files, so a kernel's helpers live in the kernel's own file.
+The cache misses edits to other files, so a kernel's helpers live in the kernel's own file. Where it takes
+constants or `uniforms.py` from another, delete the cache (`__pycache__/*.nb*`) after editing those.
 """
 
 import contextlib

@@ -1,7 +1,4 @@
-"""Uniform random numbers for kernels, from a counter-based generator that vectorises.
-
-Kernels in other files compile this in, and numba's cache will not notice an edit here: delete the cache after one.
-"""
+"""Uniform random numbers for kernels, from a counter-based generator that vectorises."""
 
 import numpy as np
 

@@ -1,6 +1,7 @@
 """Jobs, shards, resumed scans and a real Dask cluster on loopback all give the same bytes."""
 
 import contextlib
+import json
 import resource
 import shutil
 import signal
@@ -17,7 +18,8 @@ from rvkit.simulate.variants import rare_counts
 
 from helpers import ROOT, RVKIT, TEST_DATA, numbers, rows, rvkit, write
 
-N_SETS = 240
+N_SETS = 1500  # enough that a scan can be interrupted
+EXAMPLE = "rare", "-i", TEST_DATA / "univariate.tsv", "--sets", TEST_DATA / "sets.tsv"
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +83,7 @@ def dask_cluster(folder, n_workers):
 def test_the_planted_set_is_found_and_replicates(scan, tmp_path):
     command, done = scan
     assert [row["set"] for row, q in zip(rows(done), numbers(done, "q_value")) if q < 0.01] == ["S0"]
+    assert "inflated" not in done.message
     (tmp_path / "bins").write_text(done.stdout)
     again = rows(rvkit(*command, "--start-bins", tmp_path / "bins", "--iterations", 0))[0]
     assert (again["set"], again["features"]) == ("S0", rows(done)[0]["features"]) and float(again["p_value"]) < 1e-6
@@ -112,8 +115,21 @@ def test_a_killed_scan_resumes(scan, tmp_path, sent, status):
 
 def test_checkpoint_format_version_1_opens(tmp_path):
     shutil.copytree(ROOT / "tests/stored/scan-1", tmp_path / "scan")
-    done = rvkit("rare", "-i", TEST_DATA / "univariate.tsv", "--sets", TEST_DATA / "sets.tsv", "-d", tmp_path)
-    assert "Took 3 finished sets" in done.message and len(rows(done)) == 5
+    stored = {row["set"]: row for row in map(json.loads, next(tmp_path.glob("scan/part-*")).read_text().splitlines())}
+    for _ in range(2):  # the second run finds both versions' rows
+        done = rvkit(*EXAMPLE, "-d", tmp_path)
+        assert "3 sets came from the earlier test" in done.message and len(rows(done)) == 5
+        for row in (row for row in rows(done) if row["set"] in stored):
+            kept = row.keys() & stored[row["set"]].keys()
+            assert len(kept) == 16 and all(row[name] == stored[row["set"]][name] for name in kept)
+            assert row["p_interaction"] == row["p_epistasis"] == "NA"
+
+
+def test_checkpoint_format_version_2_opens(tmp_path):
+    shutil.copytree(ROOT / "tests/stored/scan-2", tmp_path / "scan")
+    done = rvkit(*EXAMPLE, "-d", tmp_path)
+    assert "Took 3 finished sets" in done.message and "earlier test" not in done.message and len(rows(done)) == 5
+    assert [row["variant"] for row in rows(tmp_path / "variants.tsv")] == rows(done)[0]["features"].split(",")
 
 
 def test_a_full_disk_names_the_checkpoint(scan, tmp_path):

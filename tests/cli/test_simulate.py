@@ -1,7 +1,12 @@
 """`rvkit simulate`."""
 
+import bed_reader
 import numpy as np
+import pandas as pd
 import pytest
+
+import rvkit as library
+from rvkit.simulate.parameters import ARCHITECTURES
 
 from helpers import numbers, rows, rvkit
 
@@ -45,7 +50,43 @@ def test_the_drawn_seed_repeats_the_run(model):
         (("--cutoff", "median", "--bin-size", 2), "one class only"),
         (("--bin-size", 60), "more than"),
         (("--sites", 3), "does not apply"),
+        (("--model", "exome"), "name their folder with -d"),
     ],
 )
 def test_impossible_settings(flags, cause):
     assert cause in rvkit("simulate", *flags, status=2).message
+
+
+def exome(folder, *flags):
+    """Samples x variants, with NaN for missing, and the traits."""
+    rvkit("simulate", "--model", "exome", "--instances", 10_001, "--genes", 10, "--seed", 1, *flags, "-d", folder)
+    with bed_reader.open_bed(folder / "exome.bed") as bed:
+        return pd.DataFrame(bed.read(), columns=bed.sid), pd.read_table(folder / "traits.tsv")
+
+
+def test_an_exomes_files_hold_its_truth(tmp_path):
+    genotypes, traits = exome(tmp_path, "--causal-genes", 10, "--prevalence", 0.1)
+    counts = genotypes.sum()
+    assert 0.45 < np.mean(counts == 1) < 0.58 and np.sum(counts > 0.02 * 10_001) == 10
+    assert traits.disease_1.mean() == pytest.approx(0.1, abs=1e-3)
+    effects = pd.read_table(tmp_path / "effects.tsv").query("trait == 'level_1'")
+    assert np.polyfit(genotypes[effects.variant] @ effects.effect.to_numpy(), traits.level_1, 1)[0] == pytest.approx(
+        1, abs=0.15
+    )
+    assert {row["architecture"] for row in rows(tmp_path / "truth.tsv")} == set(ARCHITECTURES[:10])
+
+    library.simulate_data(model="exome", instances=10_001, genes=10, seed=1).save(tmp_path / "saved")
+    assert (tmp_path / "saved/exome.bed").read_bytes() == (tmp_path / "exome.bed").read_bytes()
+
+
+def test_an_exomes_populations_ld_families_and_missing_calls(tmp_path):
+    genotypes, traits = exome(tmp_path / "a", "--populations", 2, "--ld", 0.5, "--missing", 0.02, "--skew", 2)
+    is_minority = pd.read_table(tmp_path / "a/covariates.tsv").PC1 > 0.5
+    rare = genotypes.loc[:, genotypes.mean() < 0.03]
+    assert genotypes.isna().mean().mean() == pytest.approx(0.02, abs=0.003) and traits.level_1[~is_minority].skew() > 1
+    assert rare[is_minority].mean().sum() > 1.5 * rare[~is_minority].mean().sum()
+    assert (rare.iloc[:, :100].sum(axis=1) > 2).sum() > 10
+    genotypes, traits = exome(tmp_path / "b", "--family-size", 2)
+    rare = genotypes.loc[:, genotypes.mean() < 0.03].to_numpy()
+    assert (rare[:-1:2] * rare[1::2]).sum() / rare[1::2].sum() == pytest.approx(0.5, abs=0.05)
+    assert np.corrcoef(traits.level_1[:-1:2], traits.level_1[1::2])[0, 1] == pytest.approx(0.22, abs=0.05)

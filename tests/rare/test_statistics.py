@@ -44,11 +44,18 @@ def test_the_null_p_value_is_twice_a_uniform_one():
 @pytest.mark.parametrize("kind", ["binary", "unequal variances", "skewed"])
 def test_a_confounder_that_is_a_covariate_makes_no_false_positives(kind):
     p = np.concatenate([confounded_p(kind, 250, seed) for seed in range(4)])
-    assert 0.005 < np.mean(p < 0.05) <= 0.073
+    assert 0.025 < np.mean(p < 0.05) <= 0.073 and 0.45 < np.median(p) < 0.55 and np.mean(p == 1) < 0.01
 
 
 def test_five_of_two_thousand_features_are_detected():
     assert all(sparse_signal_p(seed) < 0.05 for seed in range(3))
+
+
+def test_a_scan_finds_one_variant_in_a_crowded_set():
+    rng = np.random.default_rng(0)
+    counts = rng.binomial(1, np.linspace(0.002, 0.02, 1000)[:, None], (1000, 4000))
+    row = scan(counts, 1000, rng.random(4000) < 0.2 + 0.5 * counts[-1]).iloc[0]
+    assert row.features == "999" and row.p_value < 1e-8 and min(row.p_bin, row.p_burden) > 1e-3
 
 
 def test_mixed_directions_beat_the_burden_test():

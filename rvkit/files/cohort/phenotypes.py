@@ -34,6 +34,7 @@ class TraitInputs:
     covariates: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     covariate_file: Input = None
+    every_column: bool = False  # without labels, each column of the phenotypes that serves nothing else is a trait
 
     @property
     def columns(self) -> list[str]:
@@ -102,7 +103,8 @@ def _trait_columns(source: Source, values: Joined, inputs: TraitInputs) -> list[
     if (column := find_column(table, TRAIT)) is not None:
         return [column]
     covariates = set(map(table.find, (*inputs.covariates, *inputs.categorical)))
-    return [the_only(table, TRAIT, [column for column in values.value_columns if column not in covariates])]
+    others = [column for column in values.value_columns if column not in covariates]
+    return others if others and inputs.every_column else [the_only(table, TRAIT, others)]
 
 
 def _classes(table: Table, column: int, plink: bool) -> np.ndarray:

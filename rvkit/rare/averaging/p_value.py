@@ -26,7 +26,7 @@ TIE = 1e-9  # in log Bayes factor
 SHARED_TIES_ABOVE = 0.1
 PRECISIONS = ((1e-3, 0.06), (1e-2, 0.09), (math.inf, 0.18))  # below this p, its standard error as a share of it
 WINDOW_FACTOR, WINDOW_REACH = 2.0, 20.0  # it spans at most this factor either way, and so far up, in log Bayes factor
-SMOOTH_ABOVE = 2.0
+SMOOTH_ABOVE, SMOOTH_VARIANTS = 2.0, 50  # counts of cases make the Bayes factor of a few variants lumpy
 AGREEMENT = 2  # standard errors
 FIRST_BATCH = 6 * LANES
 MOST_CELLS = 1 << 18  # variants x draws at a time
@@ -68,14 +68,14 @@ def _log_sampled_p(
     """With t = log BF* - log BF and its density f under Q, p BF is the integral of f(t) e^-t over t >= 0.
 
     Few draws land that near. But where f is smooth the integral is f(1), which a wider window around 1
-    estimates from a fifth as many. That estimate is used only if the exact one agrees with it, which it may
-    not where few carriers make the Bayes factor discrete. The observation counts as one of the draws, so
-    that p is never 0 (Harrison 2012).
+    estimates from a fifth as many. That estimate is used only while the exact one agrees with it.
+    The observation counts as one of the draws, so that p is never 0 (Harrison 2012).
     """
     n_variants = len(likelihood.excess)
     work = WORK_PER_VARIANT * n_variants + (0 if likelihood.chances is None else len(likelihood.chances))
     most_draws, largest_batch = min(most_draws, int(MOST_WORK / work)), MOST_CELLS // n_variants
     sampler = EffectSampler(prior, likelihood, observed)
+    is_smooth = observed > SMOOTH_ABOVE and (likelihood.chances is None or n_variants >= SMOOTH_VARIANTS)
     exact, smoothed = _Mean(1, 1), _Mean(0, 0)
     best, wanted, tried, drawn = exact, FIRST_BATCH, 1, 0
     while drawn < min(wanted, most_draws):
@@ -84,7 +84,7 @@ def _log_sampled_p(
         surplus = factor.logs(draw_pairs(likelihood, effects.numbers, rng)).reshape(2, -1) - observed
         tried, drawn = tried + effects.n_tried, drawn + batch
         exact.add(effects.weights * np.exp(-np.where(surplus >= -TIE, surplus, np.inf)).mean(axis=0))
-        if observed > SMOOTH_ABOVE:
+        if is_smooth:
             smoothed.add(effects.weights * _window(observed + 1, observed + surplus).mean(axis=0))
 
         agrees = abs(smoothed.total / exact.total - 1) < AGREEMENT * exact.error(tried)

@@ -28,6 +28,7 @@ EVOLVED_PARTNERS = 2
 POLISHED_BINS = 3
 MOST_PASSES = 10_000
 KEPT_MODELS = 4
+BINS_AT_A_TIME = 256
 Peak = tuple[float, np.ndarray]  # a local optimum's score and row
 
 
@@ -47,6 +48,14 @@ class Evidence(Score):
         """No bin at all has no evidence."""
         tables = Tables(self.cohort, self._tables.null, (1, self.cohort.n_features))
         return np.where(bins.any(axis=1), tables.scores(bins, partner), 0)
+
+    def gains(self, row: np.ndarray, partner: int) -> np.ndarray:
+        """What the listed score gains by adding each feature that this bin lacks, or dropping each that it has."""
+        tables, changed = Tables(self.cohort, self._tables.null, (1, len(row))), []
+        for first in range(0, len(row), BINS_AT_A_TIME):
+            bins = row ^ np.eye(min(BINS_AT_A_TIME, len(row) - first), len(row), first, np.uint8)
+            changed.append(np.where(bins.any(axis=1), tables.scores(bins, partner), 0))
+        return np.concatenate(changed) - tables.scores(row[None], partner)
 
     def search(self, starts: Sequence[np.ndarray], run: Map, progress: Progress) -> Ranking:
         """Climb, evolve from the peaks, and climb again from the best of the last generation."""

@@ -7,19 +7,18 @@ which holds however the bin was found, so the look costs only power.
 import math
 
 import numpy as np
-from scipy.special import expit
 
 from rvkit.rare.bins import best_bins
 from rvkit.rare.cohort import GENOTYPES, NO_PARTNER, SPARSE_ARRAYS
+from rvkit.rare.findings import with_probabilities
 from rvkit.rare.null_models.base import NullModel
 from rvkit.rare.scores.evidence import Evidence
-from rvkit.rare.set_tests.base import Finding, Outcome, SetTest
+from rvkit.rare.set_tests.base import Outcome, SetTest
 from rvkit.runtime.jit import kernel
 from rvkit.runtime.parallel import no_progress, serial
 
 PROMISING_Z = 4.5
 VARIANCE_FLOOR = 1.0  # added to each cell's, so that one case among a few carriers is not promising
-BINS_AT_A_TIME = 256
 
 
 class Epistasis(SetTest):
@@ -40,19 +39,7 @@ class Epistasis(SetTest):
         (found,) = best_bins(self.gene.variants, score, score.search([], serial, no_progress), 1)
         if found.interaction.partner == NO_PARTNER:
             return Outcome(1.0)
-        row = np.isin(cohort.rare_columns, found.members).view(np.uint8)
-        partner = int(np.searchsorted(cohort.common_columns, found.interaction.partner))
-        finding = Finding(found, _membership(score, row, partner), np.full(len(row), found.direction))
-        return Outcome(found.p_value, found.direction, finding)
-
-
-def _membership(score: Evidence, row: np.ndarray, partner: int) -> np.ndarray:
-    """Each feature's probability of being in the bin, given the others: the score is a log posterior."""
-    own, changed = score.listed(row[None], partner), []
-    for first in range(0, len(row), BINS_AT_A_TIME):
-        flips = np.eye(min(BINS_AT_A_TIME, len(row) - first), len(row), first, np.uint8)
-        changed.append(score.listed(row ^ flips, partner))
-    return expit(np.where(row, 1, -1) * (own - np.concatenate(changed)))
+        return Outcome(found.p_value, found.direction, with_probabilities(found, score))
 
 
 @kernel(f"f8[:, ::1]({SPARSE_ARRAYS}, u1[:, ::1], f8[::1], f8[::1])")
