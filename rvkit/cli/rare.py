@@ -38,7 +38,7 @@ parameter = functools.partial(options.parameter, RareParameters)
     parameter("--engine", "Who computes MultiSURF."),
     parameter(
         "--permutations",
-        "Most resamples for p_value.",
+        "Most resamples for a p-value.",
         show_default=f"{PERMUTATIONS:,}; {SCAN_PERMUTATIONS:,} with --sets",
     ),
     parameter("--top", "Bins to list."),

@@ -29,21 +29,21 @@ def labels(kind, count):
     return ",".join(f"{kind}_{number}" for number in range(1, count + 1))
 
 
-def scan_arguments(folder, kind, count=1, annotated=True):
-    sets = ("--annotation-file", folder / "annotations.txt") if annotated else ("--sets", folder / "sets.txt")
+def scan_arguments(folder, kind, count=1):
+    sets = "--annotation-file", folder / "annotations.txt"
     traits = "--phenotypes", folder / "traits.tsv", "--label", labels(kind, count)
     covariates = "--covariate-file", folder / "covariates.tsv"
     return "rare", "-i", folder / "exome.bed", *sets, *traits, *covariates, *["--quantitative"] * (kind == "level")
 
 
-def run_regenie(folder, kind, count=1, tests=GENE_P):
+def run_regenie(folder, kind, count=1, tests=GENE_P, sets="sets.txt"):
     """Its cost, on one core."""
     (folder / "masks.txt").write_text(MASKS)
     return process(
         *("regenie", "--step", 2, "--ignore-pred", "--threads", 1, "--bsize", 1000, "--bed", folder / "exome"),
         *("--phenoFile", folder / "traits.tsv", "--phenoColList", labels(kind, count)),
         *("--covarFile", folder / "covariates.tsv", "--anno-file", folder / "annotations.txt"),
-        *("--set-list", folder / "sets.txt", "--mask-def", folder / "masks.txt", *tests),
+        *("--set-list", folder / sets, "--mask-def", folder / "masks.txt", *tests),
         *(("--qt", "--apply-rint") if kind == "level" else ("--bt", "--firth", "--approx")),
         *("--out", folder / ("gene_p" if tests == GENE_P else "burden")),
         repeats=1,
