@@ -88,8 +88,8 @@ def _compute(study: Study, sets: VariantSets, pending: list[int], run: Map) -> I
     for index, match, results in zip(pending, matches, run(run_set, context, map(task, pending, matches))):
         for trait, null in zip(study.traits, study.nulls):
             result = results[trait.label]
-            row = {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
-            if result.finding and row["p_value"] < SIGNIFICANT:
+            row: Row = {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
+            if result.finding and result.p_values["p_value"] < SIGNIFICANT:
                 row["variants"] = _variant_lists(result, result.finding, match, labels(match), variants, null)
             yield row
 

@@ -36,8 +36,8 @@ class Burden(SetTest):
 
         weights, chances = (burden - basis @ explained)[is_carrier], scores.chances[rows[is_carrier]]
         others = max(variance - weights**2 @ variances[is_carrier], 0)
-        tails = [log_score_tail(chances, side * weights, others, abs(excess)) for side in (1, -1)]
-        return Outcome(as_p(np.logaddexp(*tails)), sign)
+        upper, lower = (log_score_tail(chances, side * weights, others, abs(excess)) for side in (1, -1))
+        return Outcome(as_p(np.logaddexp(upper, lower)), sign)
 
     @cached_property
     def _burden(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -46,9 +46,9 @@ class GenePool:
         counts = np.arange(1.0, max(2, LARGEST_RARE_MAF * self._n_haplotypes))
         self._spectra = [np.cumsum(counts**-power) / np.sum(counts**-power) for power in SPECTRUM_POWERS]
 
-    def draw(self, rng: np.random.Generator) -> Gene:
+    def draw(self, rng: np.random.Generator, length_sd: float = LENGTH_SD) -> Gene:
         """A gene of log-normal length. Every population gives rise to as many variants, however small it is."""
-        n_rare = max(1, round(self._mean_variants * rng.lognormal(-(LENGTH_SD**2) / 2, LENGTH_SD)))
+        n_rare = max(1, round(self._mean_variants * rng.lognormal(-(length_sd**2) / 2, length_sd)))
         annotations = rng.choice(len(ANNOTATIONS), n_rare, p=ANNOTATION_SHARES)
         counts = np.array([1 + np.searchsorted(self._spectra[kind][:-1], rng.random()) for kind in annotations])
         haplotypes: list[np.ndarray] = [np.empty(0, int)] * n_rare

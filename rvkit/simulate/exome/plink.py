@@ -23,7 +23,8 @@ def bed_bytes(rng: np.random.Generator, gene: Gene, samples: Samples, missing: f
     for first in range(0, n_variants, step):
         block = np.full((min(step, n_variants - first), width), ALL_REFERENCE, np.uint8)
         own = slice(*np.searchsorted(cells, [first * n, (first + step) * n]))
-        _set_calls(block, *np.divmod(cells[own] - first * n, n), BITS_OF_COUNT[counts[own]])
+        variants, rows = np.divmod(cells[own] - first * n, n)
+        _set_calls(block, variants, rows, BITS_OF_COUNT[counts[own]])
         if missing:
             shares = np.minimum(rng.exponential(missing, len(block)), 1)
             variants = np.repeat(np.arange(len(block)), rng.binomial(n, shares))

@@ -12,7 +12,7 @@ import numpy as np
 from rvkit.results import USUAL_DIGITS, Content, ResultTable, Row
 from rvkit.simulate.exome import traits
 from rvkit.simulate.exome.architectures import draw_effects
-from rvkit.simulate.exome.genes import ANNOTATIONS, Gene, GenePool
+from rvkit.simulate.exome.genes import ANNOTATIONS, LENGTH_SD, Gene, GenePool
 from rvkit.simulate.exome.plink import bed_bytes
 from rvkit.simulate.exome.samples import Samples
 from rvkit.simulate.parameters import SimulationParameters
@@ -81,7 +81,8 @@ class ExomeStudy:
         return np.random.default_rng([self._parameters.seed, *keys])
 
     def _gene(self, index: int) -> Gene:
-        return self._pool.draw(self._stream(GENES, index))
+        """A lone gene has exactly the variants that were asked for."""
+        return self._pool.draw(self._stream(GENES, index), LENGTH_SD if self._parameters.genes > 1 else 0)
 
     @staticmethod
     def _without_common(gene: Gene) -> Gene:
