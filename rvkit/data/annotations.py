@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,15 +30,21 @@ MOST_OWN_CLASSES = 6  # in a set; rarer labels join the others of their severity
 @functools.lru_cache(maxsize=4096)
 def severity(label: str) -> int:
     """Of a label such as `stop_gained` or `missense(5/5)`."""
-    words = re.sub(r"[^a-z0-9]+", "_", label.casefold()).strip("_")
+    words = re.sub(r"[^a-z0-9]+", "_", _folded(label)).strip("_")
     return next((kind for kind, pattern in PATTERNS if re.search(pattern, words)), UNKNOWN)
 
 
 def annotation_classes(labels: Sequence[str]) -> tuple[np.ndarray, tuple[int, ...]]:
     """Each variant's class, numbered from the severest, and each class's severity."""
-    sizes = Counter(label.casefold() for label in labels)
+    sizes: Counter[str] = Counter()
+    for label, size in Counter(labels).items():
+        sizes[_folded(label)] += size
     separate = sorted((label for label in sizes if severity(label) not in ONE_CLASS_EACH), key=lambda k: (-sizes[k], k))
     keys = {label: (severity(label), label if label in separate[:MOST_OWN_CLASSES] else "") for label in sizes}
     classes = sorted(set(keys.values()))
-    numbers = {label: classes.index(key) for label, key in keys.items()}
-    return np.array([numbers[label.casefold()] for label in labels]), tuple(kind for kind, _ in classes)
+    numbers = {label: classes.index(keys[_folded(label)]) for label in set(labels)}
+    return np.array([numbers[label] for label in labels]), tuple(kind for kind, _ in classes)
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold()

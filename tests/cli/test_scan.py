@@ -77,9 +77,10 @@ def saige(table):
         (["--sets", "sets.txt", "--annotation-file"], lambda table: table.values.tolist()[::-1]),
         (["--annotation-file"], lambda table: [[v, s, "domain1", a, 0.5] for v, s, a in table.values]),
         (["--annotation-file"], lambda table: [f"{v} {s} {a} 1.5 2" for v, s, a in table.values]),
+        (["--annotation-file"], lambda table: [[*line, "a remark"] for line in table.values]),
         (["--annotation-file"], lambda table: ["Anno,Gene,SNP", *(f"{a},{s},{v}" for v, s, a in table.values)]),
     ],
-    ids=["SAIGE", "third column", "beside sets", "domain", "weights", "header"],
+    ids=["SAIGE", "third column", "beside sets", "domain", "weights", "remark", "header"],
 )
 def test_annotations_in_each_form(study, annotated, flags, lines, tmp_path):
     table = pd.read_table(study / "annotations.txt", names=["variant", "set", "annotation"])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rvkit.data import arrow
+from rvkit.data.annotations import UNKNOWN, severity
 from rvkit.data.sets import VariantSets
 from rvkit.errors import DataError
 from rvkit.files.cohort.set_columns import ANNOTATION, SET, VARIANT, is_column_name, require_filled
@@ -52,8 +53,15 @@ def annotate(sets: VariantSets, annotated: VariantSets, sets_name: str, name: st
 
 
 def _annotation_column(table: Table) -> int:
-    """Weights are numbers, so a fourth column of words follows a domain."""
-    return FOURTH if table.width > FOURTH and not table.is_numeric(FOURTH) else THIRD
+    """Weights are numbers, so a fourth column of words follows a domain, unless the third has more known labels."""
+    if table.width <= FOURTH or table.is_numeric(FOURTH):
+        return THIRD
+
+    def known_share(column: int) -> float:
+        codes, labels = table.codes(column)
+        return float(np.array([severity(label) != UNKNOWN for label in labels])[codes].mean())
+
+    return max(FOURTH, THIRD, key=known_share)
 
 
 def _entry_keys(sets: VariantSets) -> arrow.Texts:
