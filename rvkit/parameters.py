@@ -86,8 +86,10 @@ def load_plugin(package: str, name: str, base: type) -> Any:
         raise LookupError(f"{package} has no module for '{name}'")
     module = importlib.import_module(f"{package}.{name.replace('-', '_')}")
     own = (kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__)
-    (plugin,) = (kind for kind in own if issubclass(kind, base))
-    return plugin
+    plugins = [kind for kind in own if issubclass(kind, base)]
+    if len(plugins) != 1:
+        raise LookupError(f"{module.__file__} must define one {base.__name__}; start a helper file's name with _")
+    return plugins[0]
 
 
 def as_names(names: object) -> tuple[str, ...]:

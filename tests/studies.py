@@ -13,6 +13,13 @@ from rvkit.simulate.parameters import SimulationParameters as Plan
 
 PAPER_UNIVARIATE = {"min_bin_size": 5}
 PAPER_EPISTATIC = {"min_bin_size": 3, "max_bins_per_feature": 35}
+UNRULY = {
+    "mostly zeros": lambda z: np.maximum(z - 2, 0),
+    "two values": lambda z: 1.0 * (z > 2.6),
+    "four grades": lambda z: 1.0 * np.digitize(z, [1.5, 2, 2.5]),
+    "ceiling": lambda z: np.minimum(z, -0.5),
+    "log-normal": lambda z: np.exp(2 * z),
+}
 EPISTATIC = Plan(model="epistatic", features=15, bin_size=5)
 
 
@@ -128,6 +135,21 @@ def confounded_p(kind, n_sets, seed, n=2000, per_set=20):
         "skewed": second + rng.exponential(size=n) * np.where(second, 3, 1),
     }[kind]
     return scan(counts, per_set, trait, quantitative=kind != "binary", covariates=second * 1).p_value.tolist()
+
+
+def unruly_p(kind, adjusted, n_sets, seed, n=4000, per_set=30):
+    """A null scan's p-values, and a search's least. A population has more of the trait, and of half the variants."""
+    rng = np.random.default_rng([14, seed])
+    second, age = (rng.random(n) < 0.3) & adjusted, rng.normal(size=n)
+    rates = np.minimum(rng.zipf(1.7, (n_sets * per_set, 1)), 40) / n * np.ones(n, np.float32)
+    rates[::2] *= np.where(second, 5, 1)
+    counts, trait = (
+        (rng.random(rates.shape, np.float32) < rates).astype(np.int8),
+        UNRULY[kind](0.5 * age + 0.5 * second + rng.normal(size=n)),
+    )
+    options = {"quantitative": True, "covariates": np.column_stack([age, second]) if adjusted else None}
+    searched = min(find_bins(counts[:300].T, trait, **options).p_value, default=1)
+    return scan(counts, per_set, trait, **options).p_value.to_numpy(), searched
 
 
 def power_p(share, ratio, mixed, seed, n=5000):

@@ -12,15 +12,12 @@ LOF, DAMAGING, MISSENSE, UNKNOWN, SYNONYMOUS = range(5)  # the severest first
 SEVERITY_NAMES = ("loss of function", "damaging", "missense", "unknown severity", "synonymous")
 # Matched against a label in lower case, whose words are joined by underscores. The first that matches counts.
 PATTERNS = (
-    (UNKNOWN, r"\bnon_?(lof|coding)|^(no|not)_"),
-    (MISSENSE, r"(non|not)_?(damaging|deleterious)|benign|tolerated"),
-    (
-        LOF,
-        r"(^|_)(p?lof|ptv|hc|high|nonsense|stop_?gain(ed)?|frameshift|splice_(acceptor|donor)(?!_(5th|region)))($|_)",
-    ),
-    (LOF, r"loss_of_function|truncating|transcript_ablation"),
-    (DAMAGING, r"damaging|deleterious|(^|_)dmis|missense_5_5"),
-    (MISSENSE, r"missense|non_?synonymous|inframe|(^|_)(mis|moderate)($|_)"),
+    (MISSENSE, r"(non|not)_?(damaging|deleterious|frameshift)|benign|tolerated"),
+    (UNKNOWN, r"^(no|non|not)_(?!synonymous)|^non(lof|ptv)"),
+    (LOF, r"(^|_)(p?lof|ptv|nonsense|stop_?gain(ed)?|frameshift|splice_(acceptor|donor)(?!_(5th|region)))($|_)"),
+    (LOF, r"loss_of_function|truncating|transcript_ablation|^(hc|high|splicing)$"),
+    (DAMAGING, r"damaging|deleterious|(^|_)dmis|missense_5_5|(start|stop)_?los[st]"),
+    (MISSENSE, r"missense|non_?synonymous|inframe|(^|_)mis($|_)|^moderate$"),
     (SYNONYMOUS, r"synonymous|(^|_)(syn|silent)($|_)"),
 )
 ONE_CLASS_EACH = (LOF, DAMAGING, SYNONYMOUS)  # other labels, such as grades of missense, are classes of their own

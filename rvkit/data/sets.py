@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rvkit.data import arrow
+from rvkit.data.annotations import severity
 from rvkit.data.arrow import Texts
 from rvkit.data.variants import Variants
 
@@ -41,6 +42,11 @@ class VariantSets:
         indptr = np.searchsorted(owners[order], np.arange(len(names) + 1))
         return cls(names, indptr, arrow.take(variants, order), codes[order], labels)
 
+    @property
+    def severities(self) -> np.ndarray:
+        """Of each entry's annotation; the severest is 0."""
+        return np.array([severity(label) for label in self.labels], np.int8)[self.annotations]
+
     def members(self, index: int) -> list[str]:
         """The names that one set lists."""
         return self.variants[self.indptr[index] : self.indptr[index + 1]].to_pylist()
@@ -56,15 +62,16 @@ class VariantSets:
         return VariantSets(self.names, np.searchsorted(entries, self.indptr), variants, annotations, self.labels)
 
     def match(self, indices: Sequence[int], variants: Variants) -> list[SetMatch]:
-        """Look up these sets, whose indices rise. A variant that a set lists twice has its first annotation."""
+        """Look up these sets, whose indices rise. A variant that a set lists twice has its severest annotation."""
         entries = self.entries(indices)
         which, columns = variants.match(arrow.take(self.variants, entries))
         found, absent = entries[which], np.delete(entries, which)
-        matches = []
+        severities, matches = self.severities[found], []
         for index in indices:
             own = slice(*np.searchsorted(found, self.indptr[index : index + 2]))
-            distinct, first = np.unique(columns[own], return_index=True)
+            order = np.argsort(severities[own], kind="stable")
+            distinct, first = np.unique(columns[own][order], return_index=True)
             unmatched = absent[slice(*np.searchsorted(absent, self.indptr[index : index + 2]))]
             names = arrow.take(self.variants, unmatched).to_pylist() if len(unmatched) else []
-            matches.append(SetMatch(distinct, self.annotations[found[own][first]], list(dict.fromkeys(names))))
+            matches.append(SetMatch(distinct, self.annotations[found[own][order[first]]], list(dict.fromkeys(names))))
         return matches

@@ -109,7 +109,9 @@ def _note_annotations(sets: VariantSets) -> None:
         if label := sets.labels[code]:
             labels.setdefault(severity(label), []).append(label)
     if labels:
-        note("Annotations: " + "; ".join(f"{SEVERITY_NAMES[k]} ({listing(labels[k])})" for k in sorted(labels)) + ".")
+        note(
+            "Annotations: " + "; ".join(f"{SEVERITY_NAMES[k]} ({listing(labels[k], 40)})" for k in sorted(labels)) + "."
+        )
 
 
 def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: str) -> None:

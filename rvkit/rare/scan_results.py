@@ -88,8 +88,9 @@ class Scan(Result):
         inflated = self._describe_inflation(summary)
         if tested:
             best = np.argsort(p, kind="stable")[: min(tested, SHOWN_SETS)]
-            shown = [[self._name(rows[i]), str(rows[i]["size"]), f"{p[i]:.2g}", f"{q[i]:.2g}"] for i in best]
-            summary.notes += aligned_rows(["set", "size", "p_value", "q_value"], shown)
+            names = ["set", "size"] if len(self.rows) == 1 else ["set", "trait", "size"]
+            shown = [[*(str(rows[i][name]) for name in names), f"{p[i]:.2g}", f"{q[i]:.2g}"] for i in best]
+            summary.notes += aligned_rows([*names, "p_value", "q_value"], shown)
         found = int((q < SIGNIFICANT).sum())
         summary.figures |= {"found": found > 0, "n_significant": found, "inflated": bool(inflated)}
         if inflated:

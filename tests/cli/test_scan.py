@@ -64,6 +64,11 @@ def test_each_trait_has_its_own_samples_and_q_values(study, tmp_path):
     assert table.p_value.tolist() == pytest.approx(numbers(both, "p_value"), rel=1e-5)
 
 
+def twice(table):
+    """Each variant first as synonymous, as in another transcript."""
+    return [line for v, s, a in table.values for line in ([v, s, "synonymous"], [v, s, a])]
+
+
 def saige(table):
     for name, own in table.groupby("set", sort=False):
         yield from ([name, "var", *own.variant], [name, "anno", *own.annotation])
@@ -78,9 +83,11 @@ def saige(table):
         (["--annotation-file"], lambda table: [[v, s, "domain1", a, 0.5] for v, s, a in table.values]),
         (["--annotation-file"], lambda table: [f"{v} {s} {a} 1.5 2" for v, s, a in table.values]),
         (["--annotation-file"], lambda table: [[*line, "a remark"] for line in table.values]),
+        (["--annotation-file"], twice),
+        (["--sets", "sets.txt", "--annotation-file"], twice),
         (["--annotation-file"], lambda table: ["Anno,Gene,SNP", *(f"{a},{s},{v}" for v, s, a in table.values)]),
     ],
-    ids=["SAIGE", "third column", "beside sets", "domain", "weights", "remark", "header"],
+    ids=["SAIGE", "third column", "beside sets", "domain", "weights", "remark", "twice", "twice beside sets", "header"],
 )
 def test_annotations_in_each_form(study, annotated, flags, lines, tmp_path):
     table = pd.read_table(study / "annotations.txt", names=["variant", "set", "annotation"])

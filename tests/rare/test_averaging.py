@@ -101,6 +101,25 @@ def test_a_strong_set_has_no_floor_and_varies_little_between_seeds(quantitative)
     assert max(p) < min(1e-9, np.exp(-model.posterior(null).log_bayes_factor)) and np.std(p) < 0.1 * np.mean(p)
 
 
+def test_linked_variants_share_their_probability():
+    rng = np.random.default_rng(4)
+    counts = rng.binomial(1, 0.002, (40, 5000))
+    counts[:7] = 0
+    counts[0, :40] = 1
+    counts[range(1, 5), :40] = np.repeat(np.eye(4), 10, axis=1)  # four passengers cover it
+    counts[5:7, 100:140] = 1  # twins
+    for causal, expected in ((0, [1, 0, 0, 0, 0, 0, 0]), (5, [0, 0, 0, 0, 0, 0.5, 0.5])):
+        null = fit_null_model(Observations(2 * counts[causal] + rng.normal(size=5000), True))
+        model = BinModel.of(Cohort.of(Calls.from_dense(counts.astype(np.int8)), np.arange(40)), [""] * 40)
+        assert model.posterior(null).up[:7] == pytest.approx(expected, abs=0.1)
+
+
+def test_few_draws_never_make_a_strong_set_weak():
+    _, model, null = small_set(True, 2.5)
+    rng = np.random.default_rng(0)
+    assert all(p_value(model.prior, model.likelihood(null), most, rng) < 1e-9 for most in (0, 10, 64, 100, 1000))
+
+
 def test_the_burden_test_is_the_regression_on_allele_counts():
     rng = np.random.default_rng(2)
     counts, age = rng.binomial(2, 0.02, (30, 4000)), rng.normal(size=4000)
@@ -134,10 +153,14 @@ def test_the_combined_p_value_keeps_its_error_rate():
     ("kind", "labels"),
     [
         (LOF, "LoF pLoF PTV stop_gained frameshift_variant splice_donor_variant missense_variant&stop_gained HIGH"),
-        (DAMAGING, "damaging_missense missense(5/5) Deleterious"),
-        (MISSENSE, "missense missense(0/5) nonsynonymous_SNV non-damaging_missense inframe_deletion"),
+        (DAMAGING, "damaging_missense missense(5/5) Deleterious start_lost"),
+        (
+            MISSENSE,
+            "missense missense(0/5) nonsynonymous_SNV non-damaging_missense inframe_deletion",
+        ),
+        (MISSENSE, "missense_high non-frameshift_deletion"),
         (SYNONYMOUS, "synonymous synonymous_variant Syn silent"),
-        (UNKNOWN, "non-LoF intron_variant splice_donor_5th_base_variant class3 3_prime_UTR_variant"),
+        (UNKNOWN, "non-LoF non-PTV High_CADD intron_variant splice_donor_5th_base_variant class3 3_prime_UTR_variant"),
     ],
 )
 def test_labels_have_their_severities(kind, labels):

@@ -6,6 +6,7 @@ import pytest
 from studies import (
     EPISTATIC,
     PAPER_EPISTATIC,
+    UNRULY,
     Plan,
     confounded_p,
     find_bins,
@@ -16,6 +17,7 @@ from studies import (
     scan,
     sparse_signal_p,
     top_bin_with_common,
+    unruly_p,
 )
 
 KINDS = pytest.mark.parametrize("kind", ["plain", "adjusted", "quantitative"])
@@ -45,6 +47,13 @@ def test_the_null_p_value_is_twice_a_uniform_one():
 def test_a_confounder_that_is_a_covariate_makes_no_false_positives(kind):
     p = np.concatenate([confounded_p(kind, 250, seed) for seed in range(4)])
     assert 0.025 < np.mean(p < 0.05) <= 0.073 and 0.45 < np.median(p) < 0.55 and np.mean(p == 1) < 0.01
+
+
+@pytest.mark.parametrize("adjusted", [False, True])
+@pytest.mark.parametrize("kind", UNRULY)
+def test_tied_and_skewed_measurements_make_no_false_positives(kind, adjusted):
+    p, searched = unruly_p(kind, adjusted, 200, 0)
+    assert p.min() > 1e-4 and np.mean(p < 0.05) < 0.1 and 0.38 < np.median(p) < 0.62 and searched > 0.01
 
 
 def test_five_of_two_thousand_features_are_detected():

@@ -40,7 +40,8 @@ def read_annotations(source: Input) -> VariantSets:
 
 def annotate(sets: VariantSets, annotated: VariantSets, sets_name: str, name: str) -> VariantSets:
     """The sets with these annotations in place of their own. A member that has none is kept."""
-    places = arrow.positions(_entry_keys(sets), _entry_keys(annotated))
+    severest_first = np.argsort(annotated.severities, kind="stable")
+    places = arrow.positions(_entry_keys(sets), arrow.take(_entry_keys(annotated), severest_first))
     if not (places >= 0).any():
         example = f"{annotated.members(0)[0]} of {annotated.names[0]}"
         raise DataError(
@@ -48,7 +49,7 @@ def annotate(sets: VariantSets, annotated: VariantSets, sets_name: str, name: st
         )
     if without := int((places < 0).sum()):
         note(f"{name} does not annotate {plural(without, 'listed variant')}, which were tested without an annotation.")
-    codes = np.where(places < 0, len(annotated.labels), annotated.annotations[places])
+    codes = np.where(places < 0, len(annotated.labels), annotated.annotations[severest_first[places]])
     return VariantSets(sets.names, sets.indptr, sets.variants, codes, [*annotated.labels, ""])
 
 

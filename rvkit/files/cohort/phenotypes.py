@@ -84,6 +84,8 @@ def read_traits(source: Source, inputs: TraitInputs) -> list[Trait]:
                 f"{table.name}, {table.label(column)} does not vary among the "
                 f"{plural(kept.sum(), 'sample')} that can be analysed; check the trait and the identifiers."
             )
+        if inputs.quantitative and len(np.unique(y[kept])) == 2:
+            note(f"{table.header[column]} has only two values; without `quantitative`, its tests have more power.")
         found.append(Trait(table.header[column], np.flatnonzero(kept), y[kept], covariates))
     return found
 

@@ -52,9 +52,10 @@ def _draw_excess(
 class EffectSampler:
     """Draws effects from the prior, and keeps mostly those whose log Bayes factor will be near an aim.
 
-    With the divergence D of its effect, a member adds about max(c D, D + log c). The root of their sum G
-    is off by a constant variance, so effects are kept with the chance exp(-(sqrt G - sqrt aim)^2 / 6).
-    Each counts for one over that chance, so that a poor guess costs time but biases nothing.
+    With the divergence D of its effect, a member adds about max(c D, D + log c). Their sum G predicts the
+    log Bayes factor about as a chi-square's mean does, with an even error in sqrt G. So effects are kept with
+    the chance exp(-(sqrt G - sqrt aim)^2 / 6). Each counts for one over that chance, so that a poor guess
+    costs time but biases nothing.
     """
 
     def __init__(self, prior: Prior, likelihood: Likelihood, log_bayes_factor: float) -> None:
@@ -125,7 +126,7 @@ def _draw_effects(
                 own[place] = is_down * N_STEPS + min(max(step, 0), N_STEPS - 1)
                 divergence = divergences[variant, own[place]]
                 gain += max(chance * divergence, divergence + log_chance)
-                if gain > too_much:
+                if gain > too_much:  # this luck will not keep it, whatever the other members add
                     break
         keeping = max(np.exp(-((np.sqrt(max(gain, 0)) - np.sqrt(aim)) ** 2) / SPREAD), LEAST_KEPT)
         if luck < keeping:

@@ -32,10 +32,12 @@ class Carriers:
     owners: np.ndarray  # of each row
 
     @classmethod
-    def of(cls, cohort: Cohort, features: np.ndarray) -> "Carriers":
-        """A sample goes to the first of these features that it carries."""
+    def of(cls, cohort: Cohort, features: np.ndarray, to_last: bool = False) -> "Carriers":
+        """A sample goes to the first of these features that it carries, or to the last."""
         indptr, rows, _ = cohort.by_feature
-        starts, rows = _first_come(indptr, rows, features, cohort.n_samples)
+        starts, rows = _first_come(indptr, rows, features[::-1].copy() if to_last else features, cohort.n_samples)
+        if to_last:
+            starts, rows = len(rows) - starts[::-1], rows[::-1].copy()
         return cls(features, starts, rows, np.repeat(np.arange(len(features)), np.diff(starts)))
 
     @property

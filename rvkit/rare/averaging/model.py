@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from rvkit.data.annotations import annotation_classes
 from rvkit.rare.averaging.likelihood import Carriers, Likelihood
@@ -33,6 +34,14 @@ class BinModel:
         return Likelihood.of(self.carriers, self.cohort, null)
 
     def posterior(self, null: NullModel) -> Posterior:
-        """For the features in the cohort's order."""
-        found, places = Posterior.of(self.prior, self.likelihood(null)), np.argsort(self.carriers.features)
-        return Posterior(found.log_bayes_factor, found.up[places], found.down[places])
+        """For the features in the cohort's order.
+
+        A variant whose carriers went to a linked one would seem idle, and the other certain. So the
+        probabilities are averaged with those where samples go to the last variant, by their Bayes factors.
+        """
+        features = self.carriers.features
+        first = Posterior.of(self.prior, self.likelihood(null))
+        last = Posterior.of(self.prior, Likelihood.of(Carriers.of(self.cohort, features, True), self.cohort, null))
+        weight, places = expit(first.log_bayes_factor - last.log_bayes_factor), np.argsort(features)
+        up, down = weight * first.up + (1 - weight) * last.up, weight * first.down + (1 - weight) * last.down
+        return Posterior(first.log_bayes_factor, up[places], down[places])

@@ -42,9 +42,11 @@ def p_value(prior: Prior, likelihood: Likelihood, most_draws: int, rng: np.rando
     if most_draws < LANES or not observed < LARGEST_LOG:
         return as_p(-Posterior.of(prior, likelihood).log_bayes_factor)
 
-    while (hits := np.count_nonzero(logs >= observed - TIE)) < ENOUGH_HITS and len(logs) + LANES <= most_draws:
+    while (hits := np.count_nonzero(logs >= observed - TIE)) < ENOUGH_HITS:
         if hits < RARE_HITS * len(logs):
             return as_p(_log_sampled_p(prior, likelihood, factor, observed, most_draws, rng))
+        if len(logs) + LANES > most_draws:
+            break
         logs = np.append(logs, factor.logs(draw_null(likelihood, LANES, rng)))
     return _with_ties_shared(np.count_nonzero(logs > observed + TIE) / len(logs), hits / len(logs), rng)
 
@@ -67,8 +69,8 @@ def _log_sampled_p(
 ) -> float:
     """With t = log BF* - log BF and its density f under Q, p BF is the integral of f(t) e^-t over t >= 0.
 
-    Few draws land that near. But where f is smooth the integral is f(1), which a wider window around 1
-    estimates from a fifth as many. That estimate is used only while the exact one agrees with it.
+    Few draws land that near. But e^-t has the mean 1, so where f is smooth the integral is f(1), which a
+    wider window estimates from a fifth as many. That estimate is used only while the exact one agrees with it.
     The observation counts as one of the draws, so that p is never 0 (Harrison 2012).
     """
     n_variants = len(likelihood.excess)
@@ -76,7 +78,7 @@ def _log_sampled_p(
     most_draws, largest_batch = min(most_draws, int(MOST_WORK / work)), MOST_CELLS // n_variants
     sampler = EffectSampler(prior, likelihood, observed)
     is_smooth = observed > SMOOTH_ABOVE and (likelihood.chances is None or n_variants >= SMOOTH_VARIANTS)
-    exact, smoothed = _Mean(1, 1), _Mean(0, 0)
+    exact, smoothed = _Mean(1, 1), _Mean(0, 0)  # the observation is the first term, and the first of those tried
     best, wanted, tried, drawn = exact, FIRST_BATCH, 1, 0
     while drawn < min(wanted, most_draws):
         batch = -(-max(min(wanted - drawn, most_draws - drawn, largest_batch), 1) // LANES) * LANES

@@ -3,6 +3,8 @@
 A gene has one *profile*, which gives each variant a size of effect, and one *hypothesis*. Under the
 hypothesis, each annotation class independently takes an *option*: no effect, or a direction and a chance
 that a variant of the class is in the bin. A member's effect scatters by one step around its size.
+
+The weights were tuned for power on `simulate --model exome`, so that no architecture falls behind regenie.
 """
 
 import functools
@@ -14,7 +16,7 @@ from rvkit.data.annotations import DAMAGING, LOF, MISSENSE, SYNONYMOUS, UNKNOWN
 
 # The ladder of effects, in units: 2, 3, 4, 6, 8, 12 ... 256. Each is twice the one two steps below.
 N_STEPS = 15
-LADDER = np.array([(2 + step % 2) << step // 2 for step in range(N_STEPS)], float)
+LADDER = np.array([(2, 3)[step % 2] * 2.0 ** (step // 2) for step in range(N_STEPS)])
 LOG_ODDS_UNIT, SD_UNIT = 0.025, 0.0125
 NO_EFFECT = N_STEPS  # in place of a step
 SCATTER = (0.25, 0.5, 0.25)  # to the step below, the same step, and the step above

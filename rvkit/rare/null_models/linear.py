@@ -25,6 +25,9 @@ from rvkit.rare.null_models.base import (
 
 SD_PER_LOG_ODDS = 0.5  # effects on a measurement are taken as half those on the log-odds
 VARIANCE_RATIO = 1e3  # no sample's fitted variance differs more than this from the overall one
+HEAVY_TIES = 1e-3
+TIE_SEED = 0x71E5  # unlike any that a user would simulate genotypes with
+REFITS = 3
 CONVERGED = 1e-8  # the last change of a log variance
 
 
@@ -59,22 +62,22 @@ class Linear(NullModel):
 
     @cached_property
     def scores(self) -> np.ndarray:
-        """The normal scores of the standardised residuals."""
-        return normal_scores(self.standardised)
+        """The standardised residuals' normal scores, with the mean 0 and the variance 1 whatever the covariates.
+
+        A scan adds up hundreds of squares, so it would notice a variance of 1.02 in one population.
+        Ranking brings the covariates back and fitting them spoils the normal shape, so the two take turns.
+        Heavy ties are broken first, or the covariates alone would order the tied samples.
+        """
+        scores = normal_scores(self.y if has_heavy_ties(self.y) else self.standardised)
+        for _ in range(REFITS if self.basis.shape[1] > 1 else 0):
+            centred = self._without_covariates(scores)
+            scores = normal_scores(centred / np.sqrt(_fit_variance(self.basis, centred**2)))
+        return self._without_covariates(scores)
 
     @cached_property
     def set_scores(self) -> SetScores:
-        """Normal scores, whose mean and variance are fitted again, since ranking brings the covariates back.
-
-        The tests add up hundreds of squares, so they would notice a variance of 1.02 in one population.
-        Equal values share the mean of their ranks' scores. The variance is then below 1, which is safe.
-        """
-        n = len(self.y)
-        _, which, counts = np.unique(self.standardised, return_inverse=True, return_counts=True)
-        scores = (np.add.reduceat(ndtri((np.arange(n) + 0.5) / n), np.cumsum(counts) - counts) / counts)[which]
-        centred = self._without_covariates(scores)
-        even = centred * np.sqrt(scores.var() / _fit_variance(self.basis, centred**2))
-        return SetScores(self._without_covariates(even), np.ones(n), self.basis, None)
+        """The normal scores."""
+        return SetScores(self.scores, np.ones(len(self.y)), self.basis, None)
 
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The difference."""
@@ -89,7 +92,7 @@ class Linear(NullModel):
         n, scores = len(self.y), self.scores
         if within is not None:
             n, scores = int(np.count_nonzero(within)), np.zeros(len(self.y))
-            scores[within] = normal_scores(self.standardised[within]) if n else 0
+            scores[within] = normal_scores(self.scores[within]) if n else 0
 
         def test(carriers: np.ndarray) -> Tail:
             carriers = carriers if within is None else carriers[within[carriers]]
@@ -131,10 +134,28 @@ class Linear(NullModel):
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
-    """The normal quantiles of the mid-ranks, scaled to mean 0 and variance 1; equal values stay equal."""
+    """The normal quantiles of the mid-ranks, scaled to mean 0 and variance 1.
+
+    Heavy ties would leave them far from normal, so those are put in an arbitrary but fixed order.
+    """
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    scores = ndtri((np.cumsum(counts) - counts / 2) / len(values))[which]
+    ranks = (np.cumsum(counts) - counts / 2)[which]
+    if _tie_correction(counts) > HEAVY_TIES and len(counts) > 1:
+        lots = np.random.default_rng(TIE_SEED).random(len(values))
+        ranks[np.lexsort((lots, which))] = np.arange(len(values)) + 0.5
+    scores = ndtri(ranks / len(values))
     return (scores - scores.mean()) / (scores.std() or 1)
+
+
+def has_heavy_ties(values: np.ndarray) -> bool:
+    """As where a tenth of the values are 0."""
+    return _tie_correction(np.unique(values, return_counts=True)[1]) > HEAVY_TIES
+
+
+def _tie_correction(counts: np.ndarray) -> float:
+    """sum (t^3 - t) / n^3 over groups of t equal values: the share of the ranks' variance that they take away."""
+    sizes = counts.astype(float)
+    return float((sizes**3 - sizes).sum() / sizes.sum() ** 3)
 
 
 def _likelihood(scores: np.ndarray) -> CellLikelihood:

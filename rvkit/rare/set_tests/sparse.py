@@ -33,10 +33,9 @@ class Sparse(SetTest):
         )
         if gain < PROMISING_GAIN:
             return Outcome(1.0)
-        bins = cohort.row(members)[None]
-        (found,) = best_bins(
-            gene.variants, score, Ranking(bins, score.listed(bins), np.array([NO_PARTNER]), [], members), 1
-        )
+        bins, no_partner = cohort.row(members)[None], np.array([NO_PARTNER])
+        ranking = Ranking(bins, score.listed(bins), partners=no_partner, history=[], marginal_bin=members)
+        (found,) = best_bins(gene.variants, score, ranking, 1)
         return Outcome(found.p_value, found.direction, with_probabilities(found, score))
 
 
