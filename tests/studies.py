@@ -112,6 +112,14 @@ def with_excess(likelihood, excess):
     return dataclasses.replace(likelihood, excess=excess)
 
 
+def searched_and_scanned_p(n_causal, n_variants, ratio, n, seed):
+    rng = np.random.default_rng([15, seed])
+    counts = variants.rare_counts(rng, n, n_variants, 0.01)
+    odds = 0.4 * ratio ** counts[:n_causal].sum(axis=0)
+    cases = rng.random(n) < odds / (1 + odds)
+    return next(iter(find_bins(counts.T, cases).p_value), 1.0), scan(counts, n_variants, cases).p_value[0]
+
+
 def missing_batch(kind, n_variants, seed, n=4000):
     """Null variants x samples and a trait. A batch with far more of the trait lacks most calls of half of them."""
     rng = np.random.default_rng([13, seed])

@@ -94,15 +94,15 @@ def _quick_log_p(
 ) -> float:
     """Cochran's Q of the carriers' excess over their genotype's mean, within each level of the bin.
 
-    A cell that departs by D from its share of its level's excess adds D^2 / (V + |D| / 3). The second term is
-    Bernstein's, without which one case among a few carriers would look promising.
+    A cell that departs by D from its share of its level's excess adds D^2 / V. The variance V is taken as at
+    least |D| / 3, or one case among a few carriers would look promising.
     """
     own = genotypes[carriers]
     cells = (_levels(values[carriers]) - 1) * GENOTYPES + own
     excess = np.bincount(cells, null.residuals[carriers] - means[own], 2 * GENOTYPES).reshape(2, -1)
     variance = np.bincount(cells, null.variance[carriers], 2 * GENOTYPES).reshape(2, -1)
     departures = excess - variance * (excess.sum(axis=1) / np.maximum(variance.sum(axis=1), 1e-300))[:, None]
-    heterogeneity = (departures**2 / np.maximum(variance + np.abs(departures) / 3, 1e-300)).sum()
+    heterogeneity = (departures**2 / np.maximum(variance, np.abs(departures) / 3 + 1e-300)).sum()
     return _log_chi_square_tail(heterogeneity, int(np.count_nonzero(variance) - np.count_nonzero(variance.sum(axis=1))))
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from exomes import KINDS, regenie_p_values, scan, study
 from harness import each, heading, row
+from studies import searched_and_scanned_p
 
 LEVEL = 2.5e-6
 SEEDS = range(101, 109)  # the prior was tuned on seeds 1 to 10
@@ -41,3 +42,14 @@ def main():
         row(limits, f"{len(own):,}", f"{own.probability.mean():.2f}", f"{own.acts.mean():.2f}")
     listed, causal = variants.query("in_bin == 1"), variants.query("acts")
     print(f"\nListed bins: precision {listed.acts.mean():.2f}, recall {causal.in_bin.mean():.2f}.")
+
+    heading("p < 0.05 in 200 simulations", "a search", "a scan of one set")
+    for n_causal, n_variants, ratio, n in (
+        (10, 50, 1.7, 2000),
+        (40, 200, 1.35, 3000),
+        (1, 200, 3, 3000),
+        (5, 2000, 2.2, 5000),
+    ):
+        p = np.array(each(searched_and_scanned_p, [(n_causal, n_variants, ratio, n, seed) for seed in range(200)]))
+        name = f"{n_causal} of {n_variants:,} variants at odds ratio {ratio}, {n:,} samples"
+        row(name, *(f"{share:.0%}" for share in np.mean(p < 0.05, axis=0)))

@@ -96,7 +96,7 @@ def test_jobs_and_shards(scan, tmp_path):
     assert [len(shard.communicate()[0].splitlines()) for shard in shards] == [1 + N_SETS // 3] * 2
     assert "--seed changed" in rvkit(*command, "-d", tmp_path, "--seed", 1, status=2).message
     joined = rvkit(*command, "-d", tmp_path)
-    assert joined.stdout == done.stdout and f"Took {2 * N_SETS // 3} finished sets" in joined.message
+    assert joined.stdout == done.stdout and f"Took {2 * N_SETS // 3:,} finished sets" in joined.message
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])

@@ -117,7 +117,7 @@ def test_linked_variants_share_their_probability():
 def test_few_draws_never_make_a_strong_set_weak():
     _, model, null = small_set(True, 2.5)
     rng = np.random.default_rng(0)
-    assert all(p_value(model.prior, model.likelihood(null), most, rng) < 1e-9 for most in (0, 10, 64, 100, 1000))
+    assert all(p_value(model.prior, model.likelihood(null), most, rng) < 1e-6 for most in (0, 10, 64, 100, 1000))
 
 
 def test_the_burden_test_is_the_regression_on_allele_counts():

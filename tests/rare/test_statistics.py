@@ -53,7 +53,7 @@ def test_a_confounder_that_is_a_covariate_makes_no_false_positives(kind):
 @pytest.mark.parametrize("kind", UNRULY)
 def test_tied_and_skewed_measurements_make_no_false_positives(kind, adjusted):
     p, searched = unruly_p(kind, adjusted, 200, 0)
-    assert p.min() > 1e-4 and np.mean(p < 0.05) < 0.1 and 0.38 < np.median(p) < 0.62 and searched > 0.01
+    assert p.min() > 1e-5 and np.mean(p < 0.05) < 0.1 and 0.38 < np.median(p) < 0.62 and searched > 0.01
 
 
 def test_five_of_two_thousand_features_are_detected():

@@ -13,6 +13,8 @@ from rvkit.rare.averaging.prior import Prior
 from rvkit.rare.cohort import Cohort
 from rvkit.rare.null_models.base import NullModel
 
+CHANCE_LEAD = 5.0  # in log Bayes factor, that samples who carry two unlinked variants can give either order
+
 
 @dataclass(frozen=True)
 class BinModel:
@@ -42,6 +44,7 @@ class BinModel:
         features = self.carriers.features
         first = Posterior.of(self.prior, self.likelihood(null))
         last = Posterior.of(self.prior, Likelihood.of(Carriers.of(self.cohort, features, True), self.cohort, null))
-        weight, places = expit(first.log_bayes_factor - last.log_bayes_factor), np.argsort(features)
+        lead = first.log_bayes_factor - last.log_bayes_factor
+        weight, places = expit(np.sign(lead) * max(abs(lead) - CHANCE_LEAD, 0)), np.argsort(features)
         up, down = weight * first.up + (1 - weight) * last.up, weight * first.down + (1 - weight) * last.down
         return Posterior(first.log_bayes_factor, up[places], down[places])
