@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,16 +12,12 @@ from rvkit.data.annotations import SEVERITY_NAMES, severity
 from rvkit.data.sets import SetMatch, VariantSets
 from rvkit.data.variants import Variants, Wanted
 from rvkit.errors import DataError
-from rvkit.files.cohort.bins import joined
 from rvkit.files.frames import input_name
 from rvkit.notes import note
-from rvkit.rare.null_models.base import NullModel
-from rvkit.rare.parameters import SIGNIFICANT
-from rvkit.rare.rows import NO_BIN, bin_row, direction_word
-from rvkit.rare.scan_results import PROBABILITY_DIGITS, Scan
+from rvkit.rare.scan_results import Scan
+from rvkit.rare.scan_rows import set_row
 from rvkit.rare.scan_store import fingerprint, is_earlier, migrated
-from rvkit.rare.scan_task import SampleGroup, ScanContext, SetResult, SetTask, run_set
-from rvkit.rare.set_tests.base import Finding
+from rvkit.rare.scan_task import SampleGroup, ScanContext, SetTask, run_set
 from rvkit.rare.study import Study
 from rvkit.results import Row
 from rvkit.runtime.checkpoint import Checkpoint
@@ -87,11 +82,8 @@ def _compute(study: Study, sets: VariantSets, pending: list[int], run: Map) -> I
     context = ScanContext(study.parameters, study.searches_sets, samples, _sample_groups(study, samples))
     for index, match, results in zip(pending, matches, run(run_set, context, map(task, pending, matches))):
         for trait, null in zip(study.traits, study.nulls):
-            result = results[trait.label]
-            row: Row = {"set": sets.names[index], "trait": trait.label} | _row(result, match, variants, null)
-            if result.finding and result.p_values["p_value"] < SIGNIFICANT:
-                row["variants"] = _variant_lists(result, result.finding, match, labels(match), variants, null)
-            yield row
+            row = set_row(results[trait.label], match, labels(match), variants, null)
+            yield {"set": sets.names[index], "trait": trait.label} | row
 
 
 def _sample_groups(study: Study, samples: np.ndarray) -> list[SampleGroup]:
@@ -109,9 +101,8 @@ def _note_annotations(sets: VariantSets) -> None:
         if label := sets.labels[code]:
             labels.setdefault(severity(label), []).append(label)
     if labels:
-        note(
-            "Annotations: " + "; ".join(f"{SEVERITY_NAMES[k]} ({listing(labels[k], 40)})" for k in sorted(labels)) + "."
-        )
+        parts = (f"{SEVERITY_NAMES[kind]} ({listing(labels[kind], 40)})" for kind in sorted(labels))
+        note(f"Annotations: {'; '.join(parts)}.")
 
 
 def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: str) -> None:
@@ -124,31 +115,3 @@ def _require_a_match(sets: VariantSets, name: str, variants: Variants, source: s
             f"no variant of {name} (such as {''.join(listed)}) is in {source} (such as {' at '.join(own)}); "
             "list them by ID or as chr:pos:ref:alt, in the same genome build."
         )
-
-
-def _row(result: SetResult, match: SetMatch, variants: Variants, null: NullModel) -> Row:
-    row = bin_row(1, result.finding.bin, variants, match.columns, null) if result.finding else dict(NO_BIN)
-    row |= {name: None if math.isnan(p) else p for name, p in result.p_values.items()}
-    return row | {
-        "direction": None if result.sign is None else direction_word(result.sign, null),
-        "rare_variants": len(result.rare_columns),
-        "too_missing": result.n_too_missing,
-        "matched": len(match.columns),
-        "absent": match.absent,
-    }
-
-
-def _variant_lists(
-    result: SetResult, finding: Finding, match: SetMatch, labels: list[str], variants: Variants, null: NullModel
-) -> dict[str, str]:
-    """The set's part of variants.tsv. Each column is one string, since a large scan holds millions of these cells."""
-    columns = result.rare_columns
-    cells = {
-        "variant": variants.names_of(match.columns[columns]),
-        "annotation": [labels[column] for column in columns.tolist()],
-        "carriers": map(str, result.carriers.tolist()),
-        "probability": (f"{p:.{PROBABILITY_DIGITS}g}" for p in finding.probabilities.tolist()),
-        "direction": (direction_word(sign, null) for sign in finding.signs.tolist()),
-        "in_bin": map(str, np.isin(columns, finding.bin.members).astype(int).tolist()),
-    }
-    return {name: joined(column) for name, column in cells.items()}

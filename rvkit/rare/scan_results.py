@@ -12,6 +12,7 @@ from rvkit.files.outputs import Chunks
 from rvkit.rare.inflation import FEWEST_SETS, inflation
 from rvkit.rare.parameters import SIGNIFICANT, RareParameters
 from rvkit.rare.rows import BIN_COLUMNS, DIGITS, INTERACTION_COLUMNS
+from rvkit.rare.scan_rows import PROBABILITY_DIGITS, VARIANT_COLUMNS
 from rvkit.rare.set_tests.base import set_tests
 from rvkit.rare.significance import q_values
 from rvkit.results import Content, Result, ResultTable, Row, Summary
@@ -23,15 +24,6 @@ if TYPE_CHECKING:
     from rvkit.report.page import Plot
 
 SET_COLUMNS = ("set", *BIN_COLUMNS, "rare_variants", "p_burden", "p_bin", "q_value", *INTERACTION_COLUMNS)
-VARIANT_COLUMNS = {
-    "variant": str,
-    "annotation": str,
-    "carriers": int,
-    "probability": float,
-    "direction": str,
-    "in_bin": int,
-}
-PROBABILITY_DIGITS = 4
 SHOWN_SETS = 5
 
 

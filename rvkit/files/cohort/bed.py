@@ -9,10 +9,10 @@ from scipy import sparse
 
 from rvkit.data.calls import HETEROZYGOUS, HOMOZYGOUS, MISSING, Calls
 from rvkit.errors import DataError
+from rvkit.files.cohort.bed_format import SAMPLES_PER_BYTE, bed_size, variant_size
 from rvkit.runtime.jit import helper, kernel
 
-BED_MAGIC = b"\x6c\x1b\x01"
-SAMPLES_PER_BYTE, WORD_BYTES = 4, 8
+WORD_BYTES = 8
 BLOCK_BYTES = 1 << 19  # read at a time, so that they are still in the processor's cache
 GLANCE_BYTES = 64
 # Bits 00 are two of the .bim's fifth column's allele, 01 is missing, 10 is one, and 11 is none.
@@ -23,14 +23,9 @@ DE_BRUIJN = 0x03F79D71B4CB0A89
 BIT_OF_PRODUCT = np.argsort([((DE_BRUIJN << bit) % 2**64) >> 58 for bit in range(64)])
 
 
-def bed_size(n_samples: int, n_variants: int) -> int:
-    """In bytes."""
-    return len(BED_MAGIC) + n_variants * -(-n_samples // SAMPLES_PER_BYTE)
-
-
 def read_bed(path: str, n_samples: int, columns: np.ndarray) -> Calls:
     """These variants of all samples. Those with mostly two of the counted allele come flipped."""
-    variant_bytes = bed_size(n_samples, 1) - len(BED_MAGIC)
+    variant_bytes = variant_size(n_samples)
     step = max(1, BLOCK_BYTES // variant_bytes)
     words = np.empty(-(-min(step, len(columns)) * variant_bytes // WORD_BYTES), np.uint64)
     buffer, parts = words.view(np.uint8), []

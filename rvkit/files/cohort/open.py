@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 
 from rvkit.errors import DataError, UsageError, writing
-from rvkit.files.cohort.bed import BED_MAGIC
+from rvkit.files.cohort.bed_format import BED_MAGIC
 from rvkit.files.cohort.counts import open_counts, open_frame
 from rvkit.files.cohort.plink import open_bed
 from rvkit.files.cohort.source import Source

@@ -11,7 +11,8 @@ from rvkit.data.calls import HETEROZYGOUS, MISSING, Calls
 from rvkit.data.loci import PLACEHOLDERS
 from rvkit.data.variants import Variants
 from rvkit.errors import DataError
-from rvkit.files.cohort.bed import BED_MAGIC, bed_size, read_bed
+from rvkit.files.cohort.bed import read_bed
+from rvkit.files.cohort.bed_format import BED_MAGIC, bed_size
 from rvkit.files.cohort.counts import RAW_COLUMNS
 from rvkit.files.cohort.source import Genotypes, Loader, Source
 from rvkit.files.layout import ALIGNED

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rvkit.files.cohort.bed_format import SAMPLES_PER_BYTE, variant_size
 from rvkit.simulate.exome.genes import Gene
 from rvkit.simulate.exome.samples import Samples
 
-SAMPLES_PER_BYTE = 4
 ALL_REFERENCE = 0xFF
 BITS_OF_COUNT, MISSING_BITS = np.array([0b11, 0b10, 0b00], np.uint8), 0b01
 MISSING_IN_BATCH = 0.9  # the share of all missing calls
@@ -17,7 +17,7 @@ BLOCK_BYTES = 1 << 25
 def bed_bytes(rng: np.random.Generator, gene: Gene, samples: Samples, missing: float) -> Iterator[bytes]:
     """A variant's share of missing calls is exponential with this mean, and most of them are in the batch."""
     n, n_variants = len(samples), len(gene.annotations)
-    width = -(-n // SAMPLES_PER_BYTE)
+    width = variant_size(n)
     cells, counts = np.unique(gene.variant_of_copy * n + gene.sample_of_copy, return_counts=True)
     step = max(1, BLOCK_BYTES // width)
     for first in range(0, n_variants, step):

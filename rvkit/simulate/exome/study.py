@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rvkit.files.cohort.bed_format import BED_MAGIC
 from rvkit.results import USUAL_DIGITS, Content, ResultTable, Row
 from rvkit.simulate.exome import traits
 from rvkit.simulate.exome.architectures import draw_effects
@@ -17,7 +18,6 @@ from rvkit.simulate.exome.plink import bed_bytes
 from rvkit.simulate.exome.samples import Samples
 from rvkit.simulate.parameters import SimulationParameters
 
-BED_MAGIC = b"\x6c\x1b\x01"
 SAMPLES, GENES, MISSING_CALLS, TRAITS = range(4)  # the random streams
 HARMFUL_SHARE = 0.85  # of a disease's genes; a measurement's go up and down alike
 AUTOSOMES = 22
