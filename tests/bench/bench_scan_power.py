@@ -30,10 +30,16 @@ def main():
     for seed in SEEDS:
         folder_of(seed)
     genes, variants = map(pd.concat, zip(*each(run, [(seed, kind) for seed in SEEDS for kind in KINDS])))
-    heading(f"causal genes found at {LEVEL}", "of", "regenie", "rvkit", "gain", "rvkit without annotations")
-    for name, own in (*genes.replace({"kind": KINDS}).groupby("kind"), *genes.groupby("architecture", sort=False)):
-        theirs, ours, unannotated = (own[["regenie", "p_value", "unannotated"]] < LEVEL).sum()
-        row(name, len(own), theirs, ours, f"{ours / theirs - 1:+.0%}", unannotated)
+    columns = [f"{name}: {who}" for name in KINDS.values() for who in ("regenie", "rvkit", "unannotated")]
+    heading(f"causal genes found at {LEVEL}", "of", *columns)
+    for name, both in (("**all**", genes), *genes.groupby("architecture", sort=False)):
+        cells = []
+        for kind in KINDS:
+            theirs, ours, unannotated = (
+                both.loc[both.kind == kind, ["regenie", "p_value", "unannotated"]] < LEVEL
+            ).sum()
+            cells += [theirs, f"{ours} ({ours / theirs - 1:+.0%})", unannotated]
+        row(name, len(both) // len(KINDS), *cells)
 
     variants = variants.assign(acts=variants.effect.notna()).query("p_value < @LEVEL")
     heading("`probability`", "variants", "its mean", "have an effect")
