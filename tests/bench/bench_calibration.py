@@ -20,10 +20,18 @@ def missing_batch_p(kind, seed):
 
 
 def main():
+    plain_nulls()
+    harder_nulls()
+
+
+def plain_nulls():
     heading("p < 0.05 in 1,000 null data sets", *KINDS)
     for scoring in ("evidence", "univariate", "relief", "relief-bin"):
         runs = (np.array(each(null_p, [(kind, scoring, seed) for seed in range(1000)])) for kind in KINDS)
         row(scoring, *(f"{np.mean(p < 0.05):.1%}" for p in runs))
+
+
+def harder_nulls():
     heading("500 simulations", *NULL_MODELS)
     for name, linked, reversal in (("additive, unlinked", 0, 0), ("additive, linked", 1, 0), ("sign reverses", 0, 1.5)):
         named = (each(is_named, [(kind, linked, seed, reversal) for seed in range(500)]) for kind in NULL_MODELS)
