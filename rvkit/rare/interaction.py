@@ -21,6 +21,7 @@ from rvkit.rare.tails import as_p
 MAIN_LEVELS = 3  # bin values of 1, 2, and 3 or more
 FEWEST_DOUBLE_CARRIERS = 30  # for values of 2 or more to have an interaction of their own
 FEWEST_OWN_CARRIERS, MOST_OWN_EFFECTS = 5, 40  # of members with a main effect of their own
+MOST_OWN_CELLS = 10_000_000  # of their columns, which bounds the memory for a biobank
 PROMISING_P = 0.2
 CLEAR_Z = 2  # at which an effect within one genotype has a direction
 
@@ -108,9 +109,10 @@ def _quick_log_p(
 
 def _log_p(cohort: Cohort, null: NullModel, members: np.ndarray, values: np.ndarray, genotypes: np.ndarray) -> float:
     sizes = np.diff(cohort.rare.indptr)[members]
-    commoner = np.argsort(-sizes, kind="stable")[
-        : min(MOST_OWN_EFFECTS, np.count_nonzero(sizes >= FEWEST_OWN_CARRIERS))
-    ]
+    most = min(
+        MOST_OWN_EFFECTS, MOST_OWN_CELLS // cohort.n_samples, int(np.count_nonzero(sizes >= FEWEST_OWN_CARRIERS))
+    )
+    commoner = np.argsort(-sizes, kind="stable")[:most]
     partner_columns = [genotypes == genotype for genotype in range(1, GENOTYPES)]
     level_columns = [np.minimum(values, MAIN_LEVELS) == level for level in range(1, MAIN_LEVELS + 1)]
     main_effects = np.column_stack([*partner_columns, *level_columns, cohort.rare[:, members[commoner]].toarray()])

@@ -158,9 +158,10 @@ def fit_null_model(observations: Observations) -> NullModel:
 def orthonormal_basis(n_samples: int, covariates: np.ndarray | None) -> np.ndarray:
     """Of the intercept and the covariates, however collinear they are."""
     covariates = np.empty((n_samples, 0)) if covariates is None else covariates.astype(float, copy=False)
-    centred = covariates - covariates.mean(axis=0)
-    spread = np.where(np.ptp(covariates, axis=0) > 0, centred.std(axis=0), np.inf)
-    left, sizes, _ = np.linalg.svd(np.column_stack([np.ones(n_samples), centred / spread]), full_matrices=False)
+    design = np.ones((n_samples, 1 + covariates.shape[1]))
+    centred = np.subtract(covariates, covariates.mean(axis=0), out=design[:, 1:])
+    centred /= np.where(np.ptp(covariates, axis=0) > 0, centred.std(axis=0), np.inf)
+    left, sizes, _ = np.linalg.svd(design, full_matrices=False)
     return np.ascontiguousarray(left[:, sizes > COLLINEAR * sizes[0]])
 
 
