@@ -114,9 +114,7 @@ def _read(reader: Any, name: str, rows: np.ndarray, wanted: Wanted | None) -> Ge
     collector = _CallCollector(len(reader.samples), rows)
     fields: list[tuple[str, str, int, str, str, int]] = []
     stored, n_filtered, n_placeholders = [], 0, 0
-    for (chromosome, position, ref), site in itertools.groupby(
-        _records(reader, name), lambda r: (r.CHROM, r.POS, r.REF)
-    ):
+    for (chromosome, position, ref, _), site in itertools.groupby(_records(reader, name), _site_of):
         records = list(site)
         passing = [record for record in records if not record.FILTER]
         n_filtered += len(records) - len(passing)
@@ -152,6 +150,11 @@ def _read(reader: Any, name: str, rows: np.ndarray, wanted: Wanted | None) -> Ge
         np.array(ends),
     )
     return in_memory(variants, collector.calls(), np.array(stored, np.int64))
+
+
+def _site_of(record: Any) -> tuple[str, int, str, str | None]:
+    """Records without a position, as PLINK may write them, are not all one site."""
+    return record.CHROM, record.POS, record.REF, None if record.POS else record.ID
 
 
 def _records(reader: Any, name: str) -> Iterator[Any]:
