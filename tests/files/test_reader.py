@@ -109,7 +109,7 @@ def test_blocks_and_gzip_change_nothing(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (gzip.compress(b"a,b\n" * 999)[:-9], "cut or damaged"),
+        (gzip.compress(b"a,b\n" * 999, mtime=0)[:-9], "cut or damaged"),
         (b"a,\x81\xff\n", "not text in one encoding"),
         (b"PK\x03\x04 and no more", "cut or damaged"),
         (b"\n\n", "is empty"),
