@@ -104,14 +104,14 @@ def test_a_strong_set_has_no_floor_and_varies_little_between_seeds(quantitative)
 def test_linked_variants_share_their_probability():
     rng = np.random.default_rng(4)
     counts = rng.binomial(1, 0.002, (40, 5000))
-    counts[:7] = 0
+    counts[:8] = 0
     counts[0, :40] = 1
     counts[range(1, 5), :40] = np.repeat(np.eye(4), 10, axis=1)  # four passengers cover it
-    counts[5:7, 100:140] = 1  # twins
-    for causal, expected in ((0, [1, 0, 0, 0, 0, 0, 0]), (5, [0, 0, 0, 0, 0, 0.5, 0.5])):
+    counts[5:8, 100:140] = 1  # triplets
+    for causal, expected in ((0, [1, 0, 0, 0, 0, 0, 0, 0]), (5, [0, 0, 0, 0, 0, 1 / 3, 1 / 3, 1 / 3])):
         null = fit_null_model(Observations(2 * counts[causal] + rng.normal(size=5000), True))
         model = BinModel.of(Cohort.of(Calls.from_dense(counts.astype(np.int8)), np.arange(40)), [""] * 40)
-        assert model.posterior(null).up[:7] == pytest.approx(expected, abs=0.1)
+        assert model.posterior(null).up[:8] == pytest.approx(expected, abs=0.1)
 
 
 def test_few_draws_never_make_a_strong_set_weak():

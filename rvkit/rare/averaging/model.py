@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -47,4 +48,15 @@ class BinModel:
         lead = first.log_bayes_factor - last.log_bayes_factor
         weight, places = expit(np.sign(lead) * max(abs(lead) - CHANCE_LEAD, 0)), np.argsort(features)
         up, down = weight * first.up + (1 - weight) * last.up, weight * first.down + (1 - weight) * last.down
+        twins = self._twins
+        up, down = ((np.bincount(twins, own) / np.bincount(twins))[twins] for own in (up, down))
         return Posterior(first.log_bayes_factor, up[places], down[places])
+
+    @cached_property
+    def _twins(self) -> np.ndarray:
+        """A number for each variant; those of one class with the same carriers share it."""
+        indptr, rows, _ = self.cohort.by_feature
+        numbers: dict[tuple[int, bytes], int] = {}
+        variants = zip(self.prior.classes.tolist(), self.carriers.features.tolist())
+        keys = ((kind, rows[indptr[feature] : indptr[feature + 1]].tobytes()) for kind, feature in variants)
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
