@@ -2,11 +2,12 @@
 
 import functools
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+
+from rvkit.files.spelling import folded
 
 LOF, DAMAGING, MISSENSE, UNKNOWN, SYNONYMOUS = range(5)  # the severest first
 SEVERITY_NAMES = ("loss of function", "damaging", "missense", "unknown severity", "synonymous")
@@ -27,7 +28,7 @@ MOST_OWN_CLASSES = 6  # in a set; rarer labels join the others of their severity
 @functools.lru_cache(maxsize=4096)
 def severity(label: str) -> int:
     """Of a label such as `stop_gained` or `missense(5/5)`."""
-    words = re.sub(r"[^a-z0-9]+", "_", _folded(label)).strip("_")
+    words = re.sub(r"[^a-z0-9]+", "_", folded(label)).strip("_")
     return next((kind for kind, pattern in PATTERNS if re.search(pattern, words)), UNKNOWN)
 
 
@@ -35,13 +36,9 @@ def annotation_classes(labels: Sequence[str]) -> tuple[np.ndarray, tuple[int, ..
     """Each variant's class, numbered from the severest, and each class's severity."""
     sizes: Counter[str] = Counter()
     for label, size in Counter(labels).items():
-        sizes[_folded(label)] += size
+        sizes[folded(label)] += size
     separate = sorted((label for label in sizes if severity(label) not in ONE_CLASS_EACH), key=lambda k: (-sizes[k], k))
     keys = {label: (severity(label), label if label in separate[:MOST_OWN_CLASSES] else "") for label in sizes}
     classes = sorted(set(keys.values()))
-    numbers = {label: classes.index(keys[_folded(label)]) for label in set(labels)}
+    numbers = {label: classes.index(keys[folded(label)]) for label in set(labels)}
     return np.array([numbers[label] for label in labels]), tuple(kind for kind, _ in classes)
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold()

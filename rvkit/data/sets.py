@@ -16,7 +16,7 @@ class SetMatch:
     """One set among the variants of a genotype file."""
 
     columns: np.ndarray  # rising
-    labels: np.ndarray  # each one's annotation, as an index into the sets' labels
+    labels: list[str]  # each one's annotation
     absent: list[str]  # the names that match nothing
 
 
@@ -73,5 +73,6 @@ class VariantSets:
             distinct, first = np.unique(columns[own][order], return_index=True)
             unmatched = absent[slice(*np.searchsorted(absent, self.indptr[index : index + 2]))]
             names = arrow.take(self.variants, unmatched).to_pylist() if len(unmatched) else []
-            matches.append(SetMatch(distinct, self.annotations[found[own][order[first]]], list(dict.fromkeys(names))))
+            labels = [self.labels[code] for code in self.annotations[found[own][order[first]]].tolist()]
+            matches.append(SetMatch(distinct, labels, list(dict.fromkeys(names))))
         return matches

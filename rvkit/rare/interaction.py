@@ -15,7 +15,7 @@ from scipy.special import chdtrc
 from rvkit.rare.cohort import GENOTYPES, NO_PARTNER, Cohort
 from rvkit.rare.null_models.base import NullModel
 from rvkit.rare.parameters import SIGNIFICANT
-from rvkit.rare.significance import log_bin_count
+from rvkit.rare.significance import log_bin_count, log_union_cost
 from rvkit.rare.tails import as_p
 
 MAIN_LEVELS = 3  # bin values of 1, 2, and 3 or more
@@ -48,7 +48,7 @@ def log_search_cost(n_features: int, members: np.ndarray, marginal_bin: np.ndarr
     alone, which are independent of the interaction.
     """
     size, distance = len(members), len(np.setxor1d(members, marginal_bin))
-    by_size = log_bin_count(n_features, size) + math.log(size * (size + 1))
+    by_size = log_union_cost(n_features, size)
     by_distance = log_bin_count(n_features, distance) + math.log((distance + 1) * (distance + 2))
     return float(math.log(2) - np.logaddexp(-by_size, -by_distance))
 

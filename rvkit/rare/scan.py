@@ -66,15 +66,12 @@ def _compute(study: Study, sets: VariantSets, pending: list[int], run: Map) -> I
         _require_a_match(sets, input_name(source, "the sets"), variants, study.source.name)
     eligible, starts = study.eligible(variants), study.start_bins(variants)
 
-    def labels(match: SetMatch) -> list[str]:
-        return [sets.labels[code] for code in match.labels.tolist()]
-
     def task(index: int, match: SetMatch) -> SetTask:
         name, columns = sets.names[index], match.columns
         return SetTask(
             name=name,
             load=genotypes.loader(columns) if len(columns) else None,
-            annotations=labels(match),
+            annotations=match.labels,
             eligible=None if eligible is None else eligible[columns],
             starts=[start.renumbered(columns) for start in starts if start.listed.set in (None, name)],
         )
@@ -82,7 +79,7 @@ def _compute(study: Study, sets: VariantSets, pending: list[int], run: Map) -> I
     context = ScanContext(study.parameters, study.searches_sets, samples, _sample_groups(study, samples))
     for index, match, results in zip(pending, matches, run(run_set, context, map(task, pending, matches))):
         for trait, null in zip(study.traits, study.nulls):
-            row = set_row(results[trait.label], match, labels(match), variants, null)
+            row = set_row(results[trait.label], match, variants, null)
             yield {"set": sets.names[index], "trait": trait.label} | row
 
 

@@ -25,12 +25,12 @@ VARIANT_COLUMNS = {
 PROBABILITY_DIGITS = 4
 
 
-def set_row(result: SetResult, match: SetMatch, labels: list[str], variants: Variants, null: NullModel) -> Row:
+def set_row(result: SetResult, match: SetMatch, variants: Variants, null: NullModel) -> Row:
     """With the variants of any set that may turn out significant, which only all the sets together can tell."""
     row = bin_row(1, result.finding.bin, variants, match.columns, null) if result.finding else dict(NO_BIN)
     row |= {name: None if math.isnan(p) else p for name, p in result.p_values.items()}
     if result.finding and result.p_values["p_value"] < SIGNIFICANT:
-        row["variants"] = _variant_lists(result, result.finding, match, labels, variants, null)
+        row["variants"] = _variant_lists(result, result.finding, match, variants, null)
     return row | {
         "direction": None if result.sign is None else direction_word(result.sign, null),
         "rare_variants": len(result.rare_columns),
@@ -41,13 +41,13 @@ def set_row(result: SetResult, match: SetMatch, labels: list[str], variants: Var
 
 
 def _variant_lists(
-    result: SetResult, finding: Finding, match: SetMatch, labels: list[str], variants: Variants, null: NullModel
+    result: SetResult, finding: Finding, match: SetMatch, variants: Variants, null: NullModel
 ) -> dict[str, str]:
     """The set's part of variants.tsv. Each column is one string, since a large scan holds millions of these cells."""
     columns = result.rare_columns
     cells = {
         "variant": variants.names_of(match.columns[columns]),
-        "annotation": [labels[column] for column in columns.tolist()],
+        "annotation": [match.labels[column] for column in columns.tolist()],
         "carriers": map(str, result.carriers.tolist()),
         "probability": (f"{p:.{PROBABILITY_DIGITS}g}" for p in finding.probabilities.tolist()),
         "direction": (direction_word(sign, null) for sign in finding.signs.tolist()),

@@ -57,9 +57,14 @@ def log_bin_count(n_features: int, sizes: np.ndarray | int) -> np.ndarray:
     return log_factorials[-1] - log_factorials[sizes] - log_factorials[n_features - sizes]
 
 
+def log_union_cost(n_features: int, sizes: np.ndarray | int) -> np.ndarray:
+    """log C(V, k) k (k + 1). The shares 1 / (k (k + 1)) sum to 1 over the sizes, and bins of a size share theirs."""
+    return log_bin_count(n_features, sizes) + np.log(sizes * (sizes + 1))
+
+
 def union_p(n_features: int, size: int, log_p: float) -> float:
-    """C(V, k) k (k + 1) p. The shares 1 / (k (k + 1)) sum to 1 over the sizes, and bins of a size share theirs."""
-    return as_p(log_p + float(log_bin_count(n_features, size)) + math.log(size * (size + 1)))
+    """A bin's own p-value, charged for its choice among all bins."""
+    return as_p(log_p + float(log_union_cost(n_features, size)))
 
 
 def resampling_p_values(resampler: Resampler, chi2: np.ndarray, unions: np.ndarray, most: int) -> np.ndarray:

@@ -13,7 +13,7 @@ def random_key() -> np.uint32:
 
 @helper
 def fill_uniforms(key: np.uint32, keys: np.ndarray, out: np.ndarray) -> None:
-    """For each of `keys`, a number in [0, 1): a 32-bit mixer (Wellons's lowbias32) of its sum with `key`."""
+    """For each of `keys`, a number in [0, 1): a 32-bit mixer of its sum with `key`."""
     for place in range(len(out)):
         x = np.uint32(keys[place] + key)
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))

@@ -38,9 +38,7 @@ def simulate_data(**options: Any) -> Simulation:
     """
     seed = secrets.randbelow(DRAWN_SEEDS) if options.get("seed") is None else options["seed"]
     parameters = SimulationParameters.of(options | {"seed": seed})
-    make = {"univariate": _variants, "epistatic": _variants, "landscape": _landscape, "votes": _votes}
-    if parameters.model == "exome":
-        return _exome(parameters)
+    make = {"univariate": _variants, "epistatic": _variants, "landscape": _landscape, "votes": _votes, "exome": _exome}
     return make[parameters.model](parameters, np.random.default_rng(parameters.seed))
 
 
@@ -66,7 +64,8 @@ def _variants(parameters: SimulationParameters, rng: np.random.Generator) -> Sim
     )
 
 
-def _exome(parameters: SimulationParameters) -> Simulation:
+def _exome(parameters: SimulationParameters, _: np.random.Generator) -> Simulation:
+    """Its genes and traits have random streams of their own."""
     study = ExomeStudy(parameters)
     genes = f"{plural(parameters.genes, 'gene')} ({plural(study.n_variants, 'variant')})"
     return Simulation(

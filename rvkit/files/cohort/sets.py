@@ -37,11 +37,8 @@ def read_sets(source: Input, annotation_file: Input = None, annotations: Sequenc
     if sets is not None and not sets.names:
         raise DataError(f"{name} has no sets; give one or more.")
     if sets is None or annotation_file is not None:
-        annotated, sets_name, name = (
-            read_annotations(annotation_file),
-            name,
-            input_name(annotation_file, "the annotations"),
-        )
+        sets_name, name = name, input_name(annotation_file, "the annotations")
+        annotated = read_annotations(annotation_file)
         sets = annotated if sets is None else annotate(sets, annotated, sets_name, name)
     return with_annotations(sets, annotations, name)
 

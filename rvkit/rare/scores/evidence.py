@@ -46,16 +46,15 @@ class Evidence(Score):
 
     def listed(self, bins: np.ndarray, partner: int = NO_PARTNER) -> np.ndarray:
         """No bin at all has no evidence."""
-        tables = Tables(self.cohort, self._tables.null, (1, self.cohort.n_features))
-        return np.where(bins.any(axis=1), tables.scores(bins, partner), 0)
+        return np.where(bins.any(axis=1), self._tables_of_any_size.scores(bins, partner), 0)
 
     def gains(self, row: np.ndarray, partner: int) -> np.ndarray:
         """What the listed score gains by adding each feature that this bin lacks, or dropping each that it has."""
-        tables, changed = Tables(self.cohort, self._tables.null, (1, len(row))), []
+        changed = []
         for first in range(0, len(row), BINS_AT_A_TIME):
             bins = row ^ np.eye(min(BINS_AT_A_TIME, len(row) - first), len(row), first, np.uint8)
-            changed.append(np.where(bins.any(axis=1), tables.scores(bins, partner), 0))
-        return np.concatenate(changed) - tables.scores(row[None], partner)
+            changed.append(self.listed(bins, partner))
+        return np.concatenate(changed) - self.listed(row[None], partner)
 
     def search(self, starts: Sequence[np.ndarray], run: Map, progress: Progress) -> Ranking:
         """Climb, evolve from the peaks, and climb again from the best of the last generation."""
@@ -72,6 +71,10 @@ class Evidence(Score):
     @cached_property
     def _tables(self) -> "Tables":
         return Tables(self.cohort, among_called(self.null, self.cohort), self.size_limits)
+
+    @cached_property
+    def _tables_of_any_size(self) -> "Tables":
+        return Tables(self.cohort, self._tables.null, (1, self.cohort.n_features))
 
     def _peaks(self, starts: Sequence[np.ndarray], run: Map) -> tuple[list[np.ndarray], list[int], np.ndarray]:
         """Local optima, best first; the partners that are worth evolving with; and the best bin without one."""

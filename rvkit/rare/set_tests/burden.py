@@ -43,7 +43,7 @@ class Burden(SetTest):
     def _burden(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The samples whose count is not 0, their counts, and which of them are known to carry an allele."""
         cohort = self.gene.cohort
-        known = np.bincount(cohort.rare.indices, cohort.rare.data, cohort.n_samples)
+        known = cohort.values(np.arange(cohort.n_features)).astype(float)
         counts = known + cohort.missing @ cohort.mean_counts if cohort.missing.nnz else known
         rows = np.flatnonzero(counts > 0)
         return rows, counts[rows], known[rows] > 0

@@ -12,7 +12,7 @@ from rvkit.rare.null_models.base import NullModel
 from rvkit.rare.scores.base import Ranking
 from rvkit.rare.scores.evidence import Evidence
 from rvkit.rare.set_tests.base import Outcome, SetTest
-from rvkit.rare.significance import log_bin_count
+from rvkit.rare.significance import log_union_cost
 
 CROWDED = 0.15  # the share of the variants' carriers that went to others
 MOST_MEMBERS = 30
@@ -44,11 +44,7 @@ def _best_prefix(statistic: ChiSquare, null: NullModel, sign: int) -> tuple[floa
     u, w = np.maximum(sign * statistic.u, 0), statistic.w
     order = np.argsort(-_evidence(u, w, null), kind="stable")[:MOST_MEMBERS]
     sizes = np.arange(1, len(order) + 1)
-    gains = (
-        _evidence(u[order].cumsum(), w[order].cumsum(), null)
-        - log_bin_count(len(u), sizes)
-        - np.log(sizes * (sizes + 1))
-    )
+    gains = _evidence(u[order].cumsum(), w[order].cumsum(), null) - log_union_cost(len(u), sizes)
     return gains.max(), np.sort(order[: gains.argmax() + 1])
 
 
