@@ -38,6 +38,14 @@ def writing(name: object) -> Iterator[None]:
         raise DataError(f"cannot write {name} ({error.strerror}); free space or write elsewhere.") from None
 
 
+def import_reader(module: str, name: str) -> ModuleType:
+    """Import the library for a genotype file's format, which not every system has a build of."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise DataError(f"{name} needs {module}, which this system lacks; convert it with plink2 --make-bed.") from None
+
+
 def import_extra(module: str, extra: str, wanted_by: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

@@ -37,6 +37,11 @@ class ResultTable:
         """The table as TSV or CSV."""
         return writer.encode_table(self._rounded(), separator, self.header)
 
+    def rows(self) -> list[Row]:
+        """With every digit."""
+        lists = (own.tolist() if hasattr(own, "tolist") else own for own in self.columns.values())
+        return [dict(zip(self.columns, cells)) for cells in zip(*lists)]
+
     def as_text(self, row: int) -> dict[str, str]:
         """One row's cells, as a file has them."""
         return {name: "NA" if column[row] is None else str(column[row]) for name, column in self._rounded().items()}

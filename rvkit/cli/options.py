@@ -128,9 +128,11 @@ def typed() -> dict[str, Any]:
     return {name: context.params[name] for name, source in sources.items() if source is ParameterSource.COMMANDLINE}
 
 
-def input_file(text: str, required: bool = True) -> Decorator:
+def input_file(text: str, required: bool = True, multiple: bool = False) -> Decorator:
     """The main input."""
-    return click.option("-i", "--input", type=INPUT, required=required, help=f"{text} - is standard input.")
+    return click.option(
+        "-i", "--input", type=INPUT, required=required, multiple=multiple, help=f"{text} - is standard input."
+    )
 
 
 def _separator(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:

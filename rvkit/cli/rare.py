@@ -11,14 +11,16 @@ from rvkit.cli.options import INPUT, Command, group, names
 from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, RareParameters
 
 DETAILS = ("variants.tsv", "matrix.tsv", "history.tsv")
-SCAN_DETAILS = ("variants.tsv", "absent.tsv")
+SCAN_DETAILS = ("burden.tsv", "variants.tsv", "absent.tsv")
 parameter = functools.partial(options.parameter, RareParameters)
 
 
 @click.command(cls=Command, epilog="rvkit rare -i test_data/univariate.tsv -d details --report rare.html")
 @group(
     "Input",
-    options.input_file("A 0/1/2 table, VCF, BCF, PLINK .bed or .raw."),
+    options.input_file(
+        "A 0/1/2 table, VCF, BCF, .bed, .pgen, .bgen or .raw; repeat it for each chromosome.", multiple=True
+    ),
     names("--label", "COLUMN", "The trait; by default Class, or PLINK's phenotype. A scan takes several."),
     parameter("--id", "The samples' identifiers.", metavar="COLUMN", show_default="found by name"),
     option("--phenotypes", type=INPUT, help="Traits and covariates, joined by sample ID."),
@@ -26,6 +28,9 @@ parameter = functools.partial(options.parameter, RareParameters)
     names("--covariates", "A,B", "Columns to adjust for; PC{1:10} counts up."),
     names("--categorical", "A,B", "Numbered covariates that are groups."),
     option("--covariate-file", type=INPUT, help="Where they are; without --covariates, all its columns."),
+    option("--kinship", type=INPUT, help="Allow for relatives: KING's or plink2's .kin0, or a sparse GRM."),
+    option("--offsets", type=INPUT, help="Adjust for regenie's step 1: its _pred.list."),
+    names("--condition", "ID,ID", "Variants to adjust for; a scan gives p_conditional."),
     parameter("--maf-cutoff", "Rare below it, else common."),
     parameter("--max-missing", "Leave out variants with a larger share of missing calls."),
     options.separator,
@@ -64,9 +69,13 @@ parameter = functools.partial(options.parameter, RareParameters)
 )
 @group(
     "Gene sets",
-    option("--sets", type=INPUT, help="Test each set: set/variant pairs, or regenie's or SAIGE's file."),
+    option("--sets", type=INPUT, help="Test each set: set/variant pairs, BED regions, or regenie's or SAIGE's file."),
     option("--annotation-file", type=INPUT, help="regenie's: variant, set, annotation. It can stand for --sets."),
+    parameter("--annotated", "Take genes and annotations from the input's VEP or SnpEff field."),
     names("--annotations", "A,B", "Keep variants with these annotations."),
+    option("--masks", type=INPUT, help="regenie's mask file, for burden.tsv under -d; by default, by severity."),
+    parameter("--maf-bins", "Its frequency bins, besides the cutoff and singletons.", metavar="A,B"),
+    option("--replicate", type=INPUT, help="Test the sets of an earlier scan's table, or the masks of its burden.tsv."),
     parameter("--shard", "Do one part, in -d; rerun without it to join.", metavar="K/N"),
 )
 @options.analysis_outputs
@@ -75,18 +84,21 @@ def rare(**values: Any) -> None:
     """Find the bin of rare variants that associates with a trait (RARE)."""
     from rvkit import find_bins, scan_sets
     from rvkit.cli.run import keywords, run
-    from rvkit.files.cohort.plink import companions
+    from rvkit.files.cohort.companions import companions
 
     given = keywords()
     genotypes = given.pop("input")
+    beside = [path for own in genotypes for path in companions(own)]
     only_tests = values["start_bins"] and values["iterations"] == 0
-    if not (values["sets"] or values["annotation_file"]) or only_tests:
-        run(lambda progress: find_bins(genotypes, **given, progress=progress), DETAILS, companions(genotypes))
+    if not (values["sets"] or values["annotation_file"] or values["annotated"]) or only_tests:
+        run(lambda progress: find_bins(genotypes, **given, progress=progress), DETAILS, beside)
         return
+    if {"masks", "maf_bins"} & set(given) and not (values["details"] or values["report"] or values["replicate"]):
+        raise click.UsageError("the masks' burdens go to burden.tsv; add -d DIR.")
     shard = RareParameters.of({"shard": values["shard"]}).shard
     run(
         lambda progress: scan_sets(genotypes, **given, details=values["details"], progress=progress),
         () if shard else SCAN_DETAILS,
-        companions(genotypes),
+        beside,
         summary_name="summary-{}-of-{}.json".format(*shard) if shard else None,
     )

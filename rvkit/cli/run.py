@@ -16,6 +16,7 @@ from rvkit.cli.terminal import Terminal
 from rvkit.cli.words import with_flags
 from rvkit.errors import UsageError
 from rvkit.files.details import DetailsFolder
+from rvkit.files.frames import as_paths
 from rvkit.files.outputs import Outputs, require_page_name, table_separator
 from rvkit.results import Result, Summary, encoded
 from rvkit.runtime.parallel import Progress
@@ -43,7 +44,10 @@ def run(
     context = click.get_current_context()
     values, command = context.params, shlex.join(["rvkit", *sys.argv[1:]])
     inputs = {str(p.name): values[str(p.name)] for p in context.command.params if p.type is options.INPUT}
-    paths = [path for path in inputs.values() if path]
+    paths = [path for given in inputs.values() for path in as_paths(given)]
+    inputs = {
+        name: given[0] if isinstance(given, tuple) and len(given) == 1 else given for name, given in inputs.items()
+    }
     if paths.count("-") > 1:
         raise UsageError("only one input can come from standard input; use <(...) for the others.")
     output, report, terminal = values["output"], values.get("report"), Terminal(values["quiet"])

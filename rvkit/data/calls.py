@@ -1,9 +1,10 @@
 """Genotype calls in sparse form: only carriers and missing calls are stored."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from rvkit.runtime.jit import kernel
 HETEROZYGOUS, HOMOZYGOUS, MISSING = 1, 2, 3
 GLANCE_SAMPLES = 100
 DENSE_CALLS = 10_000_000  # at a time, while flipping
+BLOCK_CALLS = 1_000_000  # at a time, while reading, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,18 @@ class Calls:
         entries -= np.repeat(np.arange(len(block)) * block.shape[1], sizes)
         indices = entries.astype(np.int32), indptr.astype(np.int32)
         return cls(sparse.csc_array((counts, *indices), block.shape[::-1]), flipped)
+
+    @classmethod
+    def from_each(cls, variants: Sequence[Any], fill: Callable[[Any, np.ndarray], None], n_samples: int) -> "Calls":
+        """From a function that writes one of these variants' counts, as `from_dense` takes them, into an array."""
+        step = max(1, BLOCK_CALLS // n_samples)
+        block, parts = np.empty((min(step, len(variants)), n_samples), np.int8), []
+        for start in range(0, max(len(variants), 1), step):
+            own = variants[start : start + step]
+            for variant, counts in zip(own, block):
+                fill(variant, counts)
+            parts.append(cls.from_dense(block[: len(own)]))
+        return cls.side_by_side(parts)
 
     @classmethod
     def side_by_side(cls, parts: Sequence["Calls"]) -> "Calls":
@@ -79,6 +93,11 @@ class Calls:
         patterns = {id(own): own for own in self.ploidy.values()}  # most variants of a chromosome share one
         patterns = {key: own[rows] for key, own in patterns.items()}
         return Calls(matrix, self.flipped, {column: patterns[id(own)] for column, own in self.ploidy.items()})
+
+    def reordered(self, rows: np.ndarray) -> "Calls":
+        """All samples, in this order."""
+        matrix = self.matrix.tocsr()[rows].tocsc()
+        return Calls(matrix, self.flipped, {column: own[rows] for column, own in self.ploidy.items()})
 
     def count(self, value: int) -> np.ndarray:
         """For each variant, the samples with this stored value."""

@@ -5,6 +5,7 @@ share, and for a symbolic allele such as <DEL>, the END.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -73,6 +74,14 @@ class Loci:
         chromosomes, positions, refs, alts, ends = arrow.take(parts, rows).flatten()
         positions, ends = (arrow.to_numpy(pc.ascii_lpad(text, 1, "0").cast(pa.int64())) for text in (positions, ends))
         return rows, cls.of(chromosomes, positions, pc.ascii_upper(refs), pc.ascii_upper(alts), ends)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Loci"]) -> "Loci":
+        """One after the other."""
+        columns = ([getattr(part, entry.name) for part in parts] for entry in fields(cls))
+        return cls(
+            *(np.concatenate(own) if isinstance(own[0], np.ndarray) else pa.concat_arrays(own) for own in columns)
+        )
 
     def take(self, rows: np.ndarray) -> "Loci":
         """These rows."""

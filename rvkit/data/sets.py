@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from rvkit.data import arrow
 from rvkit.data.annotations import severity
 from rvkit.data.arrow import Texts
 from rvkit.data.variants import Variants
+from rvkit.data.wanted import Wanted
 
 
-@dataclass(frozen=True)
-class SetMatch:
+class SetMatch(NamedTuple):
     """One set among the variants of a genotype file."""
 
     columns: np.ndarray  # rising
@@ -46,6 +48,20 @@ class VariantSets:
     def severities(self) -> np.ndarray:
         """Of each entry's annotation; the severest is 0."""
         return np.array([severity(label) for label in self.labels], np.int8)[self.annotations]
+
+    @property
+    def used_labels(self) -> list[str]:
+        """Those that some entry has."""
+        return [self.labels[code] for code in np.unique(self.annotations).tolist()]
+
+    @property
+    def example(self) -> str:
+        """For a message."""
+        return "".join(self.variants[:1].to_pylist())
+
+    def wanted(self, indices: Sequence[int], names: Sequence[str]) -> Wanted:
+        """The variants of these sets, and these further ones."""
+        return Wanted(pa.concat_arrays([arrow.take(self.variants, self.entries(indices)), arrow.texts(names)]))
 
     def members(self, index: int) -> list[str]:
         """The names that one set lists."""

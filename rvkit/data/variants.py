@@ -1,7 +1,7 @@
 """The variants of a genotype file: their names, their alleles, and which of them a name refers to."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from rvkit.data import arrow
 from rvkit.data.arrow import Texts
-from rvkit.data.loci import Loci, trim, usual_chromosome
+from rvkit.data.loci import Loci
+from rvkit.data.places import Places
 from rvkit.notes import note
 from rvkit.wording import plural
 
@@ -49,8 +50,16 @@ class Variants:
         same_text = [arrow.to_numpy(pc.equal(column[1:], column[:-1])) for column in (chromosomes, refs)]
         continues_site = (np.diff(positions) == 0) & (positions[1:] > 0) & same_text[0] & same_text[1]
         continues_site &= ~arrow.to_numpy(pc.equal(alts[1:], alts[:-1]))
-        sites = np.concatenate([[0], np.cumsum(~continues_site)])
+        sites = np.concatenate([[0], np.cumsum(~continues_site)])[: len(positions)]
         return cls(_own_ids(ids, loci), loci.refs, loci.alts, loci, sites, usable)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Variants"]) -> "Variants":
+        """Of several files, each of which looks after its own sites."""
+        ids, refs, alts = (pa.concat_arrays(own) for own in zip(*((p.ids, p.refs, p.alts) for p in parts)))
+        loci = [part.loci for part in parts if part.loci is not None]
+        usable = np.concatenate([np.ones(len(part), bool) if part.usable is None else part.usable for part in parts])
+        return cls(ids, refs, alts, Loci.concatenate(loci) if len(loci) == len(parts) else None, None, usable)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -81,6 +90,11 @@ class Variants:
         names = arrow.put(self.ids, unfit, spelt)
         twins = np.intersect1d(unfit, self.distinct[_is_shared(arrow.take(names, self.distinct))])
         return arrow.put(names, twins, list(_numbered(arrow.take(names, twins).to_pylist())))
+
+    @cached_property
+    def places(self) -> Places:
+        """Of the distinct variants, from the file or else from their IDs."""
+        return Places.of(len(self), *self._located)
 
     def names_of(self, columns: np.ndarray) -> list[str]:
         """These columns' names."""
@@ -159,7 +173,7 @@ class Variants:
         return self._among_loci(rows[snps], loci.take(snps).swapped(), False)
 
     def _by_any_case(self, names: Texts) -> Pairs:
-        which, rows = arrow.equal_pairs(_folded(names), _folded(arrow.take(self.names, self.distinct)))
+        which, rows = arrow.equal_pairs(folded_names(names), folded_names(arrow.take(self.names, self.distinct)))
         return which, self.distinct[rows]
 
     def _among_loci(self, rows: np.ndarray, loci: Loci, with_end: bool) -> Pairs:
@@ -173,23 +187,6 @@ class Variants:
     def _located(self) -> tuple[np.ndarray, Loci]:
         """The columns whose loci are known, from the file or else from their IDs; and those loci."""
         return Loci.parse(self.ids) if self.loci is None else (self.distinct, self.loci.take(self.distinct))
-
-
-class Wanted:
-    """Tells a streaming reader which records `Variants.match` may find for some names."""
-
-    def __init__(self, names: Texts) -> None:
-        _, loci = Loci.parse(names)
-        self._names = {name.lower() for name in _folded(names).to_pylist()}
-        self._places = set(zip(map(usual_chromosome, loci.chromosomes.to_pylist()), loci.positions.tolist()))
-
-    def __call__(self, identifier: str, chromosome: str, position: int, ref: str, alts: list[str]) -> bool:
-        """Whether any ALT of this record may be one of them."""
-        ids = [identifier] if identifier.isascii() else _folded(arrow.texts([identifier])).to_pylist()
-        if not self._names.isdisjoint([ids[0].lower(), *ids[0].lower().split(";")]):
-            return True
-        chromosome = usual_chromosome(chromosome)
-        return any((chromosome, trim(position, ref, alt)[0]) in self._places for alt in alts)
 
 
 def _own_ids(ids: Texts, loci: Loci) -> Texts:
@@ -223,5 +220,6 @@ def _numbered(names: list[str]) -> Iterator[str]:
         yield f"{name}#{seen[name]}"
 
 
-def _folded(names: Texts) -> Texts:
+def folded_names(names: Texts) -> Texts:
+    """Without the differences of letter case, and of how an accent is encoded."""
     return pc.utf8_lower(pc.utf8_normalize(names, "NFKC"))

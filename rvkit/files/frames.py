@@ -21,9 +21,15 @@ def as_path(source: Input) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
+def as_paths(source: Input) -> list[str]:
+    """Of one path or of a list of them; none for data in memory."""
+    paths = [as_path(item) for item in (source if isinstance(source, list | tuple) else [source])]
+    return [] if None in paths else list(map(str, paths))
+
+
 def input_name(source: Input, in_memory: str) -> str:
     """What messages call this input."""
-    return display_name(as_path(source) or in_memory)
+    return display_name(next(iter(as_paths(source)), in_memory))
 
 
 def as_frame(source: Input, name: str) -> Any:

@@ -6,7 +6,7 @@ import io
 import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from xopen import xopen
@@ -35,7 +35,7 @@ def open_binary(path: str) -> Iterator[IO[bytes]]:
 def byte_blocks(path: str, name: str, size: int | None = None) -> Iterator[bytes]:
     """The content, decompressed if it is gzip, bz2, xz or zst."""
     # Given a descriptor, xopen tells the compression by the content rather than by the name.
-    with open_binary(path) as file, open(file.fileno(), "rb", closefd=False) as unnamed, _readable(name):
+    with open_binary(path) as file, open(file.fileno(), "rb", closefd=False) as unnamed, readable(name):
         stream: Any = xopen(unnamed, "rb", threads=0)
         while block := stream.read(size or BLOCK_BYTES):
             yield block
@@ -52,8 +52,13 @@ def read_blocks(path: str, name: str | None = None) -> Iterator[str]:
     from rvkit.files.binary_tables import parquet_text, workbook_text
 
     as_text = parquet_text if first.startswith(PARQUET_MAGIC) else workbook_text
-    with _readable(name):
+    with readable(name):
         yield from as_text(io.BytesIO(b"".join([first, *blocks])), name)
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    """The lines of `read_blocks`, without their ends."""
+    return (line for block in blocks for line in block.removesuffix("\n").split("\n"))
 
 
 def read_text(path: str) -> str:
@@ -76,7 +81,7 @@ def words(line: str) -> list[str]:
 
 
 @contextlib.contextmanager
-def _readable(name: str) -> Iterator[None]:
+def readable(name: str) -> Iterator[None]:
     """Each format's library has errors of its own for a bad file."""
     try:
         yield

@@ -9,10 +9,11 @@ from rvkit.files.frames import Input
 from rvkit.rare.discovery import discover
 from rvkit.rare.parameters import EVOLUTION_OPTIONS, SIZE_OPTIONS
 from rvkit.rare.replication import replicate
+from rvkit.rare.request import Request
 from rvkit.rare.results import Bins
 from rvkit.rare.scan import scan
 from rvkit.rare.scan_results import Scan
-from rvkit.rare.study import Request, open_study
+from rvkit.rare.study import open_study
 from rvkit.runtime.parallel import Progress, no_progress, one_blas_thread, workers
 
 
@@ -26,7 +27,7 @@ def find_bins(
     Parameters
     ----------
     genotypes : DataFrame, array or path
-        Samples x variants of 0, 1, 2 and NaN, or any file that `rvkit rare -i` takes.
+        Samples x variants of 0, 1, 2 and NaN, or any file that `rvkit rare -i` takes, or a list of such files.
     trait : array, Series, DataFrame, column name or path, optional
         A value for each sample. Values that name their samples are matched by name. By default it is the
         genotypes' column `Class`.
@@ -63,10 +64,12 @@ def find_bins(
         raise UsageError("`sets` goes with `start_bins` and `iterations=0` here; to search each set, use scan_sets.")
     if not request.has_sets:
         parameters.refuse("needs `sets`", "annotations", "shard", "scheduler")
+    if "maf_bins" in parameters.given or request.masks is not None or request.replicate is not None:
+        raise UsageError("`masks`, `maf_bins` and `replicate` are for a scan of `sets`, without `iterations=0`.")
 
     with notes.collecting() as reading_notes, one_blas_thread(), open_study(request) as study:
         if request.only_tests:
-            result: Bins = replicate(study, request.read_sets() if request.has_sets else None)
+            result: Bins = replicate(study, study.read_sets() if request.has_sets else None)
         else:
             with workers(parameters.jobs) as run:
                 result = discover(study, run, progress)
@@ -99,12 +102,13 @@ def scan_sets(
     progress : callable, optional
         As for `find_bins`.
     **options
-        The flags of `rvkit rare --sets`, with underscores.
+        The flags of `rvkit rare --sets`, with underscores. `masks` may map each name to its annotations, `kinship`
+        may be a matrix, and `replicate` an earlier result's `sets` or `tables["burden"]`.
 
     Returns
     -------
     Scan
-        With the DataFrame `sets`.
+        With the DataFrame `sets`, and each mask's burden in `tables["burden"]`.
 
     Examples
     --------
@@ -117,10 +121,12 @@ def scan_sets(
     request = Request.of(genotypes, traits, options | {"sets": sets}, is_scan=True)
     parameters = request.parameters
     if not request.has_sets:
-        raise UsageError("a scan needs `sets` or `annotation_file`.")
+        raise UsageError("a scan needs `sets`, `annotation_file` or `annotated`.")
     if request.only_tests:
         raise UsageError("`start_bins` with `iterations=0` are only tested; use find_bins.")
     parameters.refuse("has no effect in a scan, which lists one bin for each set; leave it out", "top")
+    if request.replicate is not None:
+        parameters.refuse("is not for `replicate`, which tests few sets; leave it out", "shard")
     if parameters.shard and details is None:
         raise UsageError("`shard` needs `details`, the folder that all shards share.")
     with notes.collecting() as reading_notes, one_blas_thread(), open_study(request) as study:

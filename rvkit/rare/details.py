@@ -45,7 +45,11 @@ def variants_table(
         (calls.count(MISSING) == calls.n_samples, "dropped", "no calls"),
         (classified.too_missing, "dropped", f"more than {parameters.max_missing:g} of calls missing"),
         (classified.frequencies == 0, "dropped", "no carriers"),
-        (np.ones(len(columns), bool), "dropped", "not in --features"),
+        (
+            np.ones(len(columns), bool),
+            "dropped",
+            "conditioned on, or not in --features" if parameters.condition else "not in --features",
+        ),
     ]
     kind = np.argmax([applies for applies, _, _ in kinds], axis=0)
     table = {
@@ -77,7 +81,7 @@ def matrix_table(
     """Each sample's identifiers, its value of each bin, its common features and its trait."""
     samples, (trait,), inputs = study.source.samples, study.traits, study.request.traits
     if study.source.plink:
-        identifiers = [samples.index(name, "id") for name in (FAMILY, "IID")]
+        identifiers = [column for name in (FAMILY, "IID") if (column := samples.find(name)) is not None]
     else:
         values = set(map(samples.find, (trait.label, *TRAIT.all_names, *inputs.covariates, *inputs.categorical)))
         identifiers = [column for column in range(samples.width) if column not in values]

@@ -4,6 +4,7 @@ import numpy as np
 
 from rvkit.errors import DataError, concerning
 from rvkit.notes import note
+from rvkit.rare.adjustment import Adjustment
 from rvkit.rare.bins import best_bins, search, with_resampling
 from rvkit.rare.cohort import Classified
 from rvkit.rare.listed import absent_names
@@ -16,15 +17,19 @@ from rvkit.wording import listing, plural
 
 def discover(study: Study, run: Map, progress: Progress) -> FoundBins:
     """The best bins, each with a p-value that allows for the search."""
-    (trait,), (null,), parameters = study.traits, study.nulls, study.parameters
+    (trait,), parameters = study.traits, study.parameters
     genotypes = study.source.read(trait.rows, None)
     variants, columns = genotypes.variants, genotypes.variants.distinct
-    eligible = study.eligible(variants)
+    adjustment, eligible = Adjustment.of(study, genotypes, trait.rows), study.eligible(variants)
+    if len(adjustment.columns):
+        eligible = ~np.isin(np.arange(len(variants)), adjustment.columns) & (True if eligible is None else eligible)
     calls = genotypes.loader(columns)(trait.rows)
     classified = Classified.of(
         calls, parameters.maf_cutoff, parameters.max_missing, None if eligible is None else eligible[columns]
     )
     counts = _count_features(study, classified)
+    study = adjustment.applied(adjustment.chromosome(columns[classified.rare]))
+    (null,) = study.nulls
 
     given = study.start_bins(variants)
     starts = [start.renumbered(columns) for start in given]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rvkit.errors import UsageError
-from rvkit.parameters import Parameters, as_column_names, one_of, plugin_names, real, whole
+from rvkit.parameters import Parameters, as_column_names, as_names, one_of, plugin_names, real, whole
 
 SIGNIFICANT = 0.05
 FEWEST_RELIEF_SAMPLES = 4
@@ -14,8 +14,11 @@ EVOLUTION_OPTIONS = ("patience", "population", "crossover", "mutation", "elitism
 SIZE_OPTIONS = ("min_bin_size", "max_bin_size", "bin_size")
 SEARCH_OPTIONS = ("iterations", *EVOLUTION_OPTIONS, *SIZE_OPTIONS)
 NAME_LISTS = ("label", "categorical", "annotations")
+ADDED_OPTIONS = ("annotated", "maf_bins", "condition")
 # These change no row of a scan, or enter its fingerprint through the data that they select.
-NOT_IN_FINGERPRINT = (*NAME_LISTS, "id", "separator", "top", "shard", "scheduler", "jobs")
+NOT_IN_FINGERPRINT = (*NAME_LISTS, "id", "separator", "top", "shard", "scheduler", "jobs", *ADDED_OPTIONS)
+MAF_BINS = (0.001, 0.0001)
+MOST_MAF_BINS, MOST_CONDITIONS = 20, 200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -26,6 +29,7 @@ class RareParameters(Parameters):
     id: str | None = None
     quantitative: bool = False
     categorical: tuple[str, ...] | None = None
+    condition: tuple[str, ...] | None = None
     maf_cutoff: float = real(0.05, 0, 1, low_excluded=True)
     max_missing: float = real(0.1, 0, 1)
     separator: str | None = None
@@ -49,6 +53,8 @@ class RareParameters(Parameters):
     max_bins_per_feature: int = whole(25, 1)
 
     annotations: tuple[str, ...] | None = None
+    annotated: bool = False
+    maf_bins: tuple[float, ...] = MAF_BINS
     shard: tuple[int, int] | None = None
     scheduler: str | None = None
 
@@ -56,6 +62,10 @@ class RareParameters(Parameters):
         """Lists may come as one string, and a shard as 'K/N'."""
         for name in NAME_LISTS:
             object.__setattr__(self, name, as_column_names(getattr(self, name)) or None)
+        object.__setattr__(self, "condition", as_names(self.condition) or None)
+        if len(self.condition or ()) > MOST_CONDITIONS:
+            raise UsageError(f"`condition` takes at most {MOST_CONDITIONS} variants; give those near the sets.")
+        object.__setattr__(self, "maf_bins", self._checked_maf_bins())
         if self.shard is not None:
             object.__setattr__(self, "shard", _checked_shard(self.shard))
         if self.bin_size:
@@ -64,6 +74,18 @@ class RareParameters(Parameters):
             raise UsageError("`max_bin_size` is below `min_bin_size`; swap them.")
         if 0 < self.sample_size < FEWEST_RELIEF_SAMPLES:
             raise UsageError(f"`sample_size` must be at least {FEWEST_RELIEF_SAMPLES}, or 0 for all samples.")
+
+    def _checked_maf_bins(self) -> tuple[float, ...]:
+        """Falling, and below the cutoff."""
+        try:
+            limits = sorted(set(map(float, as_names(self.maf_bins))), reverse=True)
+        except ValueError:
+            raise UsageError(f"`maf_bins` must be frequencies, such as 0.001,0.0001, not {self.maf_bins!r}.") from None
+        if len(limits) > MOST_MAF_BINS or not all(limit > 0 for limit in limits):
+            raise UsageError(f"`maf_bins` takes up to {MOST_MAF_BINS} frequencies above 0.")
+        if "maf_bins" in self.given and limits and limits[0] > self.maf_cutoff:
+            raise UsageError(f"`maf_bins` has {limits[0]:g}, which is above `maf_cutoff`; raise that too.")
+        return tuple(limit for limit in limits if limit < self.maf_cutoff)
 
     @property
     def fewest_features(self) -> int:

@@ -1,17 +1,23 @@
 """Testing given bins as they were found: the same variants, alleles and partner, whatever their frequencies here."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rvkit.data import arrow
-from rvkit.data.sets import VariantSets
-from rvkit.data.variants import MINOR, Variants, Wanted
+from rvkit.data.annotated import Sets
+from rvkit.data.variants import MINOR, Variants
+from rvkit.data.wanted import Wanted
 from rvkit.errors import DataError
 from rvkit.files.frames import input_name
 from rvkit.notes import note
+from rvkit.rare.adjustment import Adjustment
 from rvkit.rare.bins import DEPENDS, Bin, describe_bin
+from rvkit.rare.burden.burdens import Burdens
+from rvkit.rare.burden.table import whole_cells
 from rvkit.rare.cohort import NO_PARTNER, Classified, Cohort
 from rvkit.rare.interaction import find_interactions
 from rvkit.rare.listed import ANY_PARTNER, REF_IF_MINOR, GivenBin, absent_names
@@ -22,10 +28,18 @@ from rvkit.rare.scores.base import Score, score_named
 from rvkit.rare.significance import carrier_tests
 from rvkit.rare.study import Study
 from rvkit.rare.tails import as_p
+from rvkit.results import Row
 from rvkit.wording import listing, plural
 
 
-def replicate(study: Study, sets: VariantSets | None) -> ReplicatedBins:
+class _Tested(NamedTuple):
+    found: Bin
+    score: Score | None  # that it was scored by
+    partner: int  # that it was scored with
+    effect: Row
+
+
+def replicate(study: Study, sets: Sets | None) -> ReplicatedBins:
     """With `sets`, a bin is tested only within its set, and a bin without one within each set that it overlaps.
 
     Only the variants that are needed are read, unless a bin may interact with any common feature.
@@ -35,11 +49,13 @@ def replicate(study: Study, sets: VariantSets | None) -> ReplicatedBins:
         raise DataError(
             f"{input_name(study.request.start_bins, '`start_bins`')} lists no bin, so there is nothing to test."
         )
-    names = [name for listed in study.starts for name in listed.names] + (sets.variants.to_pylist() if sets else [])
+    names = [name for listed in study.starts for name in listed.names] + list(parameters.condition or ())
     seeks_partners = parameters.common and any(listed.interacts_with is None for listed in study.starts)
-    genotypes = study.source.read(
-        trait.rows, None if seeks_partners and not sets else lambda: Wanted(arrow.texts(names))
-    )
+
+    def wanted() -> Wanted:
+        return sets.wanted(range(len(sets.names)), names) if sets else Wanted(arrow.texts(names))
+
+    genotypes = study.source.read(trait.rows, None if seeks_partners and not sets else wanted)
     variants, given = genotypes.variants, study.start_bins(genotypes.variants)
     absent = absent_names(given)
     if any(entry.listed.alleles and MINOR in entry.flips for entry in given):
@@ -51,23 +67,27 @@ def replicate(study: Study, sets: VariantSets | None) -> ReplicatedBins:
     classified = Classified.of(genotypes.loader(columns)(trait.rows), parameters.maf_cutoff, parameters.max_missing)
     _note_left_out(classified, [entry for entry, _ in tasks], variants, columns)
 
-    tested = [_test(study, classified, columns, entry, candidates) for entry, candidates in tasks]
-    bins, (_, first_score, first_partner) = [found for found, _, _ in tested], tested[0]
+    adjustment = Adjustment.of(study, genotypes, trait.rows)
+    adjusted = functools.cache(adjustment.applied)
+    studies = [adjusted(adjustment.chromosome(entry.members)) for entry, _ in tasks]
+    tested = [_test(own, classified, columns, *task) for own, task in zip(studies, tasks)]
+    bins = [own.found for own in tested]
     return ReplicatedBins(
-        study=study.without_calls(),
+        study=studies[0].without_calls(),
         variants=variants,
         columns=columns,
         classified=classified,
         found=bins,
         figures={"absent_variants": absent} if absent else {},
-        score=first_score,
-        scored_with=first_partner,
+        score=tested[0].score,
+        scored_with=tested[0].partner,
+        effects=[own.effect for own in tested],
         given=[entry.listed for entry, _ in tasks],
         replicated=[_replicates(entry, found, variants) for (entry, _), found in zip(tasks, bins)],
     )
 
 
-def _within_sets(given: Sequence[GivenBin], sets: VariantSets, variants: Variants) -> list[tuple[GivenBin, np.ndarray]]:
+def _within_sets(given: Sequence[GivenBin], sets: Sets, variants: Variants) -> list[tuple[GivenBin, np.ndarray]]:
     """Each bin's part in a set, and that set's columns."""
     named = {entry.listed.set for entry in given}
     indices = [index for index, name in enumerate(sets.names) if name in named or None in named]
@@ -116,13 +136,12 @@ def _note_left_out(classified: Classified, given: Sequence[GivenBin], variants: 
 
 def _test(
     study: Study, classified: Classified, columns: np.ndarray, entry: GivenBin, candidates: np.ndarray
-) -> tuple[Bin, Score | None, int]:
-    """The bin, the score that it was scored by, and the partner that it was scored with."""
+) -> _Tested:
     (null,), parameters, places = study.nulls, study.parameters, entry.renumbered(columns)
     usable = _usable(classified, places, entry)
     places, flips = places[usable], entry.flips[usable]
     if not len(places):
-        return Bin(places, np.zeros(0, bool)), None, NO_PARTNER
+        return _Tested(Bin(places, np.zeros(0, bool)), None, NO_PARTNER, {})
     partners = np.searchsorted(columns, candidates)
     if entry.partner == ANY_PARTNER:
         partners = partners[classified.common[partners]]
@@ -142,7 +161,9 @@ def _test(
     partner = 0 if entry.partner >= 0 and len(partners) else test.partner
     (interaction,) = find_interactions(cohort, null, [members], [0.0], [partner])
     value = score.listed(cohort.row(members)[None], partner)[0]
-    return describe_bin(score, flipped, members, value, as_p(test.log_p), test.sign, interaction), score, partner
+    found = describe_bin(score, flipped, members, value, as_p(test.log_p), test.sign, interaction)
+    burden = Burdens(cohort, np.ones((1, len(members)), bool), calls.allele_counts()[members])
+    return _Tested(found, score, partner, whole_cells(burden.test(null)))
 
 
 def _replicates(entry: GivenBin, found: Bin, variants: Variants) -> int | None:

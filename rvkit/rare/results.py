@@ -12,6 +12,7 @@ from rvkit.data.variants import Variants
 from rvkit.files.cohort.bins import ListedBin, split
 from rvkit.files.outputs import Chunks
 from rvkit.rare.bins import DEPENDS, Bin
+from rvkit.rare.burden.table import BURDEN_DIGITS, WHOLE_COLUMNS
 from rvkit.rare.cohort import NO_PARTNER, Classified, Cohort
 from rvkit.rare.details import history_table, matrix_table, variants_table
 from rvkit.rare.parameters import SIGNIFICANT
@@ -154,38 +155,44 @@ class ReplicatedBins(Bins):
     scored_with: int
     given: list[ListedBin]
     replicated: list[int | None]
+    effects: list[Row]  # of each bin's burden
 
     def describe(self, summary: Summary) -> None:
         """A bin replicates only in the direction in which it was found."""
         super().describe(summary)
-        total = plural(len(self.found), "given bin")
         significant = [verdict for found, verdict in zip(self.found, self.replicated) if found.p_value < SIGNIFICANT]
-        if not any(listed.direction for listed in self.given):
-            summary.finding = f"{len(significant):,} of {total} tested at p < {SIGNIFICANT}, each on its own."
-            return
-        count = significant.count(1)
-        summary.figures |= {"found": count > 0, "n_replicated": count}
-        if opposite := significant.count(0):
-            summary.notes.append(f"Significant, but not in the direction found: {plural(opposite, 'bin')}.")
-        if unknown := significant.count(None):
-            summary.notes.append(f"Significant, but without a direction to compare with: {plural(unknown, 'bin')}.")
-        summary.finding = (
-            f"{count:,} of {total} replicated (p < {SIGNIFICANT} in the direction found, each on its own)."
-        )
+        describe_verdicts(summary, "bin", len(self.found), significant, any(listed.direction for listed in self.given))
 
     @property
     def _table(self) -> ResultTable:
         rows = [
-            row | {"set": listed.set, "replicated": verdict, "discovery_direction": _known(listed.direction)}
-            for row, listed, verdict in zip(self._rows, self.given, self.replicated)
+            row | effect | {"set": listed.set, "replicated": verdict, "discovery_direction": _known(listed.direction)}
+            for row, effect, listed, verdict in zip(self._rows, self.effects, self.given, self.replicated)
         ]
         first = ["set"] if any(listed.set for listed in self.given) else []
         last = [INTERACTION_COLUMNS[0], "replicated", "discovery_direction", *INTERACTION_COLUMNS[1:]]
-        return ResultTable.of_rows((*first, *BIN_COLUMNS, *last), rows, DIGITS)
+        return ResultTable.of_rows((*first, *BIN_COLUMNS, *last, *WHOLE_COLUMNS), rows, DIGITS | BURDEN_DIGITS)
 
     def _losses(self) -> np.ndarray:
         assert self.score is not None
         return self.score.losses(np.ones((1, self.score.cohort.n_features), np.uint8), self.scored_with)
+
+
+def describe_verdicts(
+    summary: Summary, noun: str, n_given: int, significant: list[int | None], has_directions: bool
+) -> None:
+    """Of a replication, from whether each significant finding has the direction in which it was found."""
+    total, count = plural(n_given, f"given {noun}"), significant.count(1)
+    if not has_directions:
+        summary.figures["found"] = bool(significant)
+        summary.finding = f"{len(significant):,} of {total} tested at p < {SIGNIFICANT}, each on its own."
+        return
+    summary.figures |= {"found": count > 0, "n_replicated": count}
+    if opposite := significant.count(0):
+        summary.notes.append(f"Significant, but not in the direction found: {plural(opposite, noun)}.")
+    if unknown := significant.count(None):
+        summary.notes.append(f"Significant, but without a direction to compare with: {plural(unknown, noun)}.")
+    summary.finding = f"{count:,} of {total} replicated (p < {SIGNIFICANT} in the direction found, each on its own)."
 
 
 def _known(direction: str | None) -> str | None:

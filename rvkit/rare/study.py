@@ -1,104 +1,39 @@
-"""What the three kinds of run share: checked options, the opened genotypes, the traits and their null models."""
+"""What the three kinds of run share: the opened genotypes, the traits and their null models."""
 
 import contextlib
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+from scipy import sparse
 
-from rvkit.data.sets import VariantSets
+from rvkit.data.annotated import Sets
 from rvkit.data.traits import Trait
 from rvkit.data.variants import Variants
-from rvkit.errors import UsageError, concerning, import_extra
+from rvkit.errors import UsageError, concerning
+from rvkit.files.cohort.annotations import read_annotations
 from rvkit.files.cohort.bins import ListedBin, read_bins
+from rvkit.files.cohort.consequences import read_consequences
+from rvkit.files.cohort.findings import ListedSet
+from rvkit.files.cohort.kinship import read_kinship
+from rvkit.files.cohort.offsets import Predictions, read_offsets
 from rvkit.files.cohort.open import open_source
-from rvkit.files.cohort.phenotypes import TraitInputs, read_traits
+from rvkit.files.cohort.phenotypes import read_traits
 from rvkit.files.cohort.sets import read_sets
 from rvkit.files.cohort.source import Source
-from rvkit.files.frames import Input, as_frame, as_path, in_order_of, input_name
+from rvkit.files.cohort.vcf import site_lines
+from rvkit.files.frames import input_name
 from rvkit.notes import note
-from rvkit.parameters import as_column_names
 from rvkit.rare.listed import GivenBin, resolve_bins
+from rvkit.rare.null_models._mixed import Mixed
 from rvkit.rare.null_models.base import NullModel, Observations, fit_null_model
-from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, SEARCH_OPTIONS, RareParameters
-from rvkit.rare.scores.base import Score, score_named
+from rvkit.rare.parameters import SEARCH_OPTIONS, RareParameters
+from rvkit.rare.relatives.families import Families
+from rvkit.rare.request import Request
 from rvkit.wording import listing, plural
 
-SCORE_OPTIONS = ("max_bins_per_feature", "sample_size", "engine")  # that only some scores use
-# The options that hold data.
-INPUTS = ("phenotypes", "covariates", "covariate_file", "features", "start_bins", "sets", "annotation_file")
-
-
-@dataclass(frozen=True)
-class Request:
-    """A call's arguments: the parameters, and the inputs that are still to be read."""
-
-    parameters: RareParameters
-    genotypes: Input
-    traits: TraitInputs
-    features: Input
-    start_bins: Input
-    sets: Input
-    annotation_file: Input
-
-    @classmethod
-    def of(cls, genotypes: Input, trait: Input, options: Mapping[str, Any], is_scan: bool) -> "Request":
-        """Defaults that depend on other options are filled in."""
-        inputs = {name: options.get(name) for name in INPUTS}
-        options = {name: value for name, value in options.items() if name not in INPUTS}
-        if trait is not None:
-            keyword = "label" if _are_names(trait) else "phenotypes"
-            if options.get(keyword) is not None or inputs.get(keyword) is not None:
-                raise UsageError(f"the trait is given twice; leave out `{keyword}`.")
-            (options if keyword == "label" else inputs)[keyword] = trait
-        if inputs["covariates"] is not None and not _are_names(inputs["covariates"]):
-            if inputs["covariate_file"] is not None:
-                raise UsageError("the covariates are given twice; leave out `covariate_file`.")
-            inputs["covariate_file"], inputs["covariates"] = inputs["covariates"], None
-
-        parameters = RareParameters.of(options)
-        traits = TraitInputs(
-            labels=parameters.label or (),
-            id=parameters.id,
-            phenotypes=_beside(genotypes, inputs["phenotypes"], "trait"),
-            quantitative=parameters.quantitative,
-            covariates=as_column_names(inputs["covariates"]),
-            categorical=parameters.categorical or (),
-            covariate_file=_beside(genotypes, inputs["covariate_file"], "covariate"),
-            every_column=is_scan and trait is not None and not _are_names(trait) and as_path(trait) is None,
-        )
-        score = score_named(parameters.scoring)
-        _require_usable(parameters, score, traits)
-        defaults: dict[str, Any] = {
-            "patience": score.scan_patience if is_scan else score.patience,
-            "permutations": SCAN_PERMUTATIONS if is_scan else PERMUTATIONS,
-        }
-        parameters = replace(parameters, **{k: v for k, v in defaults.items() if getattr(parameters, k) is None})
-        return cls(
-            parameters,
-            genotypes,
-            traits,
-            inputs["features"],
-            inputs["start_bins"],
-            inputs["sets"],
-            inputs["annotation_file"],
-        )
-
-    @property
-    def has_sets(self) -> bool:
-        """From a list of sets, or from the annotations."""
-        return self.sets is not None or self.annotation_file is not None
-
-    def read_sets(self) -> VariantSets:
-        """With their annotations."""
-        return read_sets(self.sets, self.annotation_file, self.parameters.annotations or ())
-
-    @property
-    def only_tests(self) -> bool:
-        """Whether given bins are tested as they are, without a search."""
-        return self.start_bins is not None and self.parameters.iterations == 0
+Listed = TypeVar("Listed", ListedBin, ListedSet)
 
 
 @dataclass(frozen=True)
@@ -109,6 +44,7 @@ class Study:
     source: Source
     traits: list[Trait]
     nulls: list[NullModel]  # of each trait
+    predictions: list[Predictions]  # of each trait, if there are offsets; the null models are without them
     features: list[ListedBin] | None
     starts: list[ListedBin]
 
@@ -116,6 +52,25 @@ class Study:
     def parameters(self) -> RareParameters:
         """The options."""
         return self.request.parameters
+
+    @property
+    def sets_name(self) -> str:
+        """What messages call the input that defines the sets."""
+        given = (self.request.sets, self.request.annotation_file)
+        return next((input_name(source, "the sets") for source in given if source is not None), self.source.name)
+
+    def read_sets(self) -> Sets:
+        """With their annotations."""
+        request, asked, annotated = self.request, self.parameters.annotations or (), None
+        name = input_name(request.annotation_file, "the annotations")
+        if request.annotation_file is not None:
+            annotated = read_annotations(request.annotation_file, asked)
+        elif self.parameters.annotated:
+            name, files = self.source.name, self.source.variant_lists
+            if not files:
+                raise UsageError(f"{name} cannot hold annotations; give the annotated VCF as `annotation_file`.")
+            annotated = read_consequences(((own, site_lines(path, own)) for own, path in files), asked)
+        return read_sets(request.sets, annotated, name, asked)
 
     def start_bins(self, variants: Variants) -> list[GivenBin]:
         """Among these variants."""
@@ -143,7 +98,9 @@ class Study:
     def sample_figures(self, trait: Trait) -> dict[str, Any]:
         """For summary.json."""
         n, cases = len(trait.y), None if self.parameters.quantitative else int(trait.y.sum())
-        return {"n_samples": n, "n_cases": cases, "n_left_out": len(self.source.samples) - n}
+        null = self.nulls[[own.label for own in self.traits].index(trait.label)]
+        figures = {"n_samples": n, "n_cases": cases, "n_left_out": len(self.source.samples) - n}
+        return figures | ({"heritability": null.heritability} if isinstance(null, Mixed) else {})
 
 
 @contextlib.contextmanager
@@ -151,80 +108,55 @@ def open_study(request: Request) -> Iterator[Study]:
     """Read the samples and fit the null models. The genotypes can be read until the block ends."""
     inputs = request.traits
     with open_source(request.genotypes, request.parameters.separator, inputs.columns, inputs.own_label) as source:
-        traits, nulls = read_traits(source, inputs), []
-        holder = next(
-            (given for given in (inputs.covariate_file, inputs.phenotypes) if given is not None), request.genotypes
-        )
-        designs: dict[bytes, np.ndarray] = {}  # traits with the same samples share one
-        for trait in traits:
-            if trait.covariates is not None and trait.rows.tobytes() not in designs:
-                designs[trait.rows.tobytes()] = trait.covariates.design(trait.rows)
-            design = designs.get(trait.rows.tobytes())
-            with concerning(input_name(holder, "the covariates")):
-                nulls.append(fit_null_model(Observations(trait.y, inputs.quantitative, design)))
-            n, cases = len(trait.y), int(trait.y.sum())
-            split = "" if inputs.quantitative else f": {plural(cases, 'case')} and {plural(n - cases, 'control')}"
-            note(f"Analysing {plural(n, 'sample')}{f' for {trait.label}' if len(traits) > 1 else ''}{split}.")
+        traits, samples = read_traits(source, inputs), source.samples
+        relatedness = None if request.kinship is None else read_kinship(request.kinship, samples, inputs.id)
+        predictions = [] if request.offsets is None else read_offsets(request.offsets, traits, samples, inputs.id)
+        nulls = list(_null_models(request, traits, relatedness))
         features = None if request.features is None else read_bins(request.features)
-        starts = [] if request.start_bins is None else _of_traits(read_bins(request.start_bins), traits)
-        yield Study(request, source, traits, nulls, features, starts)
+        starts = [] if request.start_bins is None else read_bins(request.start_bins)
+        yield Study(request, source, traits, nulls, predictions, features, of_traits(starts, traits, "start_bins"))
 
 
-def _of_traits(bins: list[ListedBin], traits: list[Trait]) -> list[ListedBin]:
-    """From a scan of several traits, only the bins that were found for these."""
-    theirs = list(dict.fromkeys(listed.trait for listed in bins if listed.trait))
+def _null_models(request: Request, traits: list[Trait], relatedness: sparse.csr_array | None) -> Iterator[NullModel]:
+    inputs = request.traits
+    holder = next((own for own in (inputs.covariate_file, inputs.phenotypes) if own is not None), request.genotypes)
+    shared: dict[bytes, tuple[np.ndarray | None, Families | None]] = {}  # by traits with the same samples
+    for trait in traits:
+        n, cases, which = len(trait.y), int(trait.y.sum()), f" for {trait.label}" if len(traits) > 1 else ""
+        if (key := trait.rows.tobytes()) not in shared:
+            design = None if trait.covariates is None else trait.covariates.design(trait.rows)
+            with concerning(input_name(request.kinship, "the kinship")):
+                shared[key] = design, None if relatedness is None else _families(relatedness, trait.rows, which)
+        design, families = shared[key]
+        with concerning(input_name(holder, "the covariates")):
+            null = fit_null_model(Observations(trait.y, inputs.quantitative, design, families=families))
+        split = "" if inputs.quantitative else f": {plural(cases, 'case')} and {plural(n - cases, 'control')}"
+        note(f"Analysing {plural(n, 'sample')}{which}{split}.")
+        if isinstance(null, Mixed):
+            note(f"The relatives' likeness{which} amounts to a heritability of {null.heritability:.2f}.")
+        yield null
+
+
+def _families(relatedness: sparse.csr_array, rows: np.ndarray, which: str) -> Families | None:
+    own = relatedness[rows][:, rows]
+    with_relatives = np.count_nonzero(np.diff(own.indptr))
+    note(f"{with_relatives:,} of the {len(rows):,} samples{which} have a relative up to the third degree among them.")
+    return Families.of(own) if with_relatives else None
+
+
+def of_traits(findings: list[Listed], traits: list[Trait], option: str) -> list[Listed]:
+    """From a scan of several traits, only what was found for these."""
+    theirs = list(dict.fromkeys(listed.trait for listed in findings if listed.trait))
     if len(theirs) < 2:
-        return bins
+        return findings
     labels = {trait.label.casefold() for trait in traits}
-    own = [listed for listed in bins if str(listed.trait).casefold() in labels]
+    own = [listed for listed in findings if str(listed.trait).casefold() in labels]
     if not own:
-        raise UsageError(f"`start_bins` has the bins of other traits ({listing(theirs)}); keep one trait's rows.")
-    note(f"Left out {plural(len(bins) - len(own), 'given bin')} of other traits.")
+        raise UsageError(f"`{option}` has the findings of other traits ({listing(theirs)}); keep one trait's rows.")
+    if len(own) < len(findings):
+        note(f"Left out {plural(len(findings) - len(own), 'finding')} of other traits.")
     return own
 
 
 def _closed(*_: object) -> NoReturn:
     raise UsageError("these genotypes have been closed; call the function again.")
-
-
-def _are_names(value: Input) -> bool:
-    """Whether this names columns, rather than holding values or naming a file."""
-    if isinstance(value, str):
-        return value != "-" and not os.path.isfile(value)
-    is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-    return is_list and len(set(value)) == len(value)
-
-
-def _beside(genotypes: Input, values: Input, noun: str) -> Input:
-    """Values in memory as a table. Those that share the genotypes' index go row by row with them."""
-    if values is None or as_path(values) is not None:
-        return values
-    frame = as_frame(values, f"the {noun}s")
-    if list(frame.columns) == list(range(frame.shape[1])):
-        frame = frame.set_axis([f"{noun}_{column + 1}" for column in frame.columns], axis=1)
-    if hasattr(genotypes, "iloc") and hasattr(values, "iloc"):
-        same_rows = frame.index.equals(genotypes.index)
-        if same_rows or (
-            frame.index.dtype.kind in "iu" and frame.index.is_unique and genotypes.index.isin(frame.index).all()
-        ):
-            return in_order_of(genotypes, frame)
-    return frame
-
-
-def _require_usable(parameters: RareParameters, score: type[Score], traits: TraitInputs) -> None:
-    reason = f"cannot be used by `scoring='{parameters.scoring}'`"
-    adjustments = {
-        "quantitative": traits.quantitative,
-        "covariates": traits.covariates,
-        "categorical": traits.categorical,
-        "covariate_file": traits.covariate_file is not None,
-    }
-    for name, is_used in adjustments.items():
-        if is_used and not score.adjusts:
-            raise UsageError(f"`{name}` {reason}; use `scoring='evidence'`.")
-    unused = [name for name in SCORE_OPTIONS if name not in score.own_options]
-    if parameters.engine == "rvkit" and "engine" in unused:
-        unused.remove("engine")
-    parameters.refuse(f"{reason}; leave it out, or choose another `scoring`", *unused)
-    if parameters.engine == "skrebate":
-        import_extra("skrebate", "reference", "`engine='skrebate'`")

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 from scipy.special import log_ndtr
 
+from rvkit.rare.cumulants import LARGEST_TILT, saddlepoint
+
 TIE = 1e-7  # in log probability, within which a table counts as equally likely
 CONTINUITY = 0.5
 NEAR_THE_MEAN = 1e-3  # where the saddlepoint formula divides 0 by 0
-LARGEST_TILT = 700
-MOST_STEPS, LONGEST_STEP, STEP_DECAY, CONVERGED = 100, 2.0, 0.95, 1e-9
 
 
 def as_p(log_p: float) -> float:
@@ -41,47 +41,26 @@ def log_poisson_binomial_tail(chances: np.ndarray, cases: int) -> float:
 def log_score_tail(chances: np.ndarray, weights: np.ndarray, normal_variance: float, excess: float) -> float:
     """That sum g (y - p) over independent samples with the weights g, plus a normal, reaches this excess.
 
-    With K(t) = sum log(1 + p (e^(g t) - 1)) + t^2 variance / 2 and K'(t) = sum g p + excess - 1/2, it is the
+    With the K of `cumulants.py` and K'(t) = sum g p + excess - 1/2, it is the
     normal tail at w + log(v / w) / w, where w = sqrt(2 (t K' - K)) and v = 2 sinh(t / 2) sqrt(K'')
     (Barndorff-Nielsen's form, with Daniels' second continuity correction).
     """
     if excess - CONTINUITY <= NEAR_THE_MEAN:
         return math.log(0.5)
     target = weights @ chances + excess - CONTINUITY
-    tilt = saddlepoint(chances, target, weights, normal_variance)
-    at_saddlepoint = tilted(chances, tilt * weights)
-    cumulant = np.log1p(chances * _gains(tilt * weights)).sum() + tilt**2 * normal_variance / 2
+    tilt, cumulant, curvature = saddlepoint(target, chances, weights, normal_variance)
     w = math.sqrt(max(2 * (tilt * target - cumulant), 1e-12))
-    curvature = (weights**2 * at_saddlepoint) @ (1 - at_saddlepoint) + normal_variance
-    v = 2 * math.sinh(tilt / 2) * math.sqrt(max(curvature, sys.float_info.min))
+    v = 2 * math.sinh(tilt / 2) * math.sqrt(curvature)
     # Past the largest possible sum there is no saddlepoint, and Chernoff's bound e^(-w^2 / 2) serves.
     return float(min(log_ndtr(-(w + math.log(v / w) / w)), -(w**2) / 2))
 
 
-def saddlepoint(
-    chances: np.ndarray, total: float, weights: np.ndarray | float = 1.0, normal_variance: float = 0
-) -> float:
-    """The shift t of the log-odds, times each weight, at which the weighted chances and t variance sum to `total`.
-
-    It takes Newton steps of limited length.
-    """
-    tilt, reach = 0.0, LONGEST_STEP
-    for _ in range(MOST_STEPS):
-        shifted = tilted(chances, tilt * weights)
-        slope = (weights**2 * shifted) @ (1 - shifted) + normal_variance
-        step = (total - (weights * shifted).sum() - tilt * normal_variance) / max(slope, 1e-100)
-        tilt, reach = tilt + max(-reach, min(step, reach)), STEP_DECAY * reach
-        if abs(step) < CONVERGED:
-            break
-    return tilt
+def shift_to_total(chances: np.ndarray, total: float) -> float:
+    """The shift of the log-odds at which these chances sum to `total`."""
+    return saddlepoint(total, chances, np.ones(len(chances)), 0.0)[0]
 
 
 def tilted(chances: np.ndarray, tilt: np.ndarray | float) -> np.ndarray:
     """The chances with their log-odds shifted: p e^t / (1 + p (e^t - 1))."""
-    gains = _gains(tilt)
+    gains = np.expm1(np.minimum(tilt, LARGEST_TILT))
     return chances * (gains + 1) / (1 + chances * gains)
-
-
-def _gains(tilt: np.ndarray | float) -> np.ndarray:
-    """e^t - 1, kept finite."""
-    return np.expm1(np.minimum(tilt, LARGEST_TILT))

@@ -1,4 +1,4 @@
-"""The figures of a RARE search, and of a scan."""
+"""The figures of a RARE search."""
 
 import functools
 from collections.abc import Iterator
@@ -12,10 +12,10 @@ from rvkit.rare.resampling import Resampler
 from rvkit.rare.results import Bins, FoundBins
 from rvkit.rare.search.climb import CAP
 from rvkit.report.drawing import name_ticks, whole_number_ticks
-from rvkit.report.page import BLUE, GREEN, GREY, ORANGE, RED, Plot
+from rvkit.report.page import BLUE, GREEN, GREY, ORANGE, Plot
 from rvkit.wording import clip
 
-MOST_BINS, MOST_FEATURES, MOST_SETS = 15, 60, 20
+MOST_BINS, MOST_FEATURES = 15, 60
 SHOWN_DRAWS = 1024
 Z_95 = ndtri(0.975)
 
@@ -49,24 +49,6 @@ def plots(result: Bins) -> Iterator[Plot]:
         yield Plot(
             "history", "Score by generation", "The best and the mean bin of the population.", bind(_history, result)
         )
-
-
-def scan_plots(names: list[str], p_values: np.ndarray, q_values: np.ndarray) -> Iterator[Plot]:
-    """The figures of a scan."""
-    order = np.argsort(p_values, kind="stable")[: np.count_nonzero(~np.isnan(p_values))]
-    strengths, top = -np.log10(p_values[order]), order[:MOST_SETS]
-    yield Plot(
-        "qq",
-        "Sets against the null",
-        "Without signal, points follow the line. If the bulk lies above it, the covariates have missed something.",
-        functools.partial(_quantiles, strengths),
-    )
-    yield Plot(
-        "top_sets",
-        "Top sets",
-        "Blue sets have a q-value below 0.05.",
-        functools.partial(_top_sets, [names[i] for i in top], strengths[: len(top)], q_values[top]),
-    )
 
 
 def _members(result: Bins, names: list[str], axes: Any) -> None:
@@ -131,17 +113,3 @@ def _history(result: Bins, axes: Any) -> None:
     axes.set(xlabel="generation", ylabel="score")
     whole_number_ticks(axes.xaxis)
     axes.legend()
-
-
-def _quantiles(strengths: np.ndarray, axes: Any) -> None:
-    expected = -np.log10((np.arange(len(strengths)) + 0.5) / max(len(strengths), 1))
-    axes.scatter(expected, strengths, 10, BLUE, linewidths=0, rasterized=True)
-    axes.axline((0, 0), slope=1, color=RED, linewidth=1)
-    axes.set(xlabel="expected -log10 p", ylabel="observed -log10 p")
-
-
-def _top_sets(names: list[str], strengths: np.ndarray, q_values: np.ndarray, axes: Any) -> None:
-    axes.barh(range(len(names)), strengths, color=[BLUE if q < 0.05 else GREY for q in q_values])
-    name_ticks(axes.yaxis, names)
-    axes.invert_yaxis()
-    axes.set(xlabel="-log10 p")

@@ -25,9 +25,11 @@ Row = dict[str, Any]
 class Checkpoint:
     """The folder `scan` within a folder of details, for a scan with these settings."""
 
-    def __init__(self, details: str, settings: dict[str, Any]) -> None:
+    def __init__(self, details: str, settings: dict[str, Any], additions: dict[str, Any]) -> None:
+        """`additions` are further settings, which a checkpoint that lacks them is taken to have as None."""
         self._folder = Path(details, "scan")
-        self._settings = json.loads(json.dumps(settings))
+        self._settings = json.loads(json.dumps(settings | additions))
+        self._unset = dict.fromkeys(additions)
 
     def finished(self) -> list[Row]:
         """The rows so far, as they were stored. A scan with other settings or inputs is refused."""
@@ -59,13 +61,13 @@ class Checkpoint:
         yield record
 
     def _stored_version(self) -> int | None:
-        """None if nothing is stored. Only the settings that the stored version knew are compared."""
+        """None if nothing is stored. Of the plain settings, only those that the stored version knew are compared."""
         path = self._folder / "settings.json"
         if not path.exists():
             return None
         try:
             stored = json.loads(path.read_bytes())
-            version, settings = int(stored["format_version"]), dict(stored["settings"])
+            version, settings = int(stored["format_version"]), self._unset | dict(stored["settings"])
         except (ValueError, LookupError, TypeError):
             raise DataError(f"{path} is damaged; remove {self._folder} to start again.") from None
         if version > FORMAT_VERSION:
@@ -86,11 +88,11 @@ def digest(pieces: Iterable[bytes]) -> str:
     return state.hexdigest()[:32]
 
 
-def file_samples(path: str) -> Iterator[bytes]:
-    """A file's size and content; of a very large file, blocks at even distances."""
+def file_samples(path: str, n_files: int) -> Iterator[bytes]:
+    """A file's size and content; of a very large file, blocks at even distances, which so many files share."""
     size = os.path.getsize(path)
     yield str(size).encode()
     with open(path, "rb") as file:
-        for start in range(0, size, max(DIGEST_BLOCK_BYTES, size // DIGEST_BLOCKS)):
+        for start in range(0, size, max(DIGEST_BLOCK_BYTES, size * n_files // DIGEST_BLOCKS)):
             file.seek(start)
             yield file.read(DIGEST_BLOCK_BYTES)

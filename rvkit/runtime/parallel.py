@@ -113,11 +113,12 @@ def _in_processes(jobs: int, ending: contextlib.ExitStack, task: Callable, share
         yield from in_order((pool.submit(_in_fork, item) for item in items), lambda: jobs)
     except futures.BrokenExecutor:
         raise DataError("a worker process was killed, perhaps for its memory; use fewer `jobs`.") from None
+    pool.shutdown()
 
 
 def _stop_pool(pool: futures.ProcessPoolExecutor) -> None:
     """End this pool's own processes without waiting for their tasks, as Python 3.14's `kill_workers` does."""
-    for process in list(pool._processes.values()):
+    for process in list((pool._processes or {}).values()):
         process.kill()
     pool.shutdown(wait=False)
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from rvkit.data import arrow
 from rvkit.data.loci import trim
-from rvkit.data.variants import Variants, Wanted
+from rvkit.data.variants import Variants
+from rvkit.data.wanted import Wanted
 from rvkit.errors import DataError
 from rvkit.files.cohort import bed
 

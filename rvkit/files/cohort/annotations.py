@@ -1,17 +1,23 @@
 """regenie's annotation file: a variant, its set, perhaps a domain, the annotation, and perhaps weights."""
 
+import itertools
+from collections.abc import Sequence
+
 import numpy as np
 
 from rvkit.data import arrow
 from rvkit.data.annotations import UNKNOWN, severity
 from rvkit.data.sets import VariantSets
 from rvkit.errors import DataError
+from rvkit.files.cohort.consequences import read_consequences
 from rvkit.files.cohort.set_columns import ANNOTATION, SET, VARIANT, is_column_name, require_filled
+from rvkit.files.cohort.vcf import site_lines
 from rvkit.files.columns import assign_columns, candidates, say_used
-from rvkit.files.frames import Input
+from rvkit.files.frames import Input, as_path, input_name
 from rvkit.files.header import find_named_header
-from rvkit.files.reader import read_table
+from rvkit.files.reader import concatenate, parse_blocks, read_table
 from rvkit.files.table import Table
+from rvkit.files.text import lines_of, read_blocks
 from rvkit.notes import note
 from rvkit.wording import plural
 
@@ -19,9 +25,22 @@ ROLES = (VARIANT, SET, ANNOTATION)
 THIRD, FOURTH = 2, 3
 
 
-def read_annotations(source: Input) -> VariantSets:
-    """As the sets that it defines."""
-    table = find_named_header(read_table(source, name="the annotations"), is_column_name)
+def read_annotations(source: Input, asked: Sequence[str]) -> VariantSets:
+    """As the sets that it defines. It may also be an annotated VCF, of which `read_consequences` keeps the asked."""
+    name = input_name(source, "the annotations")
+    if (path := as_path(source)) is None:
+        return _from_table(read_table(source, name=name))
+    if path.endswith(".bcf"):
+        return read_consequences([(name, site_lines(path, name))], asked)
+    blocks = read_blocks(path)
+    first = next(blocks, "")
+    if first.startswith(("##fileformat=VCF", "##INFO=", "##FILTER=", "##contig=")):
+        return read_consequences([(name, lines_of(itertools.chain([first], blocks)))], asked)
+    return _from_table(concatenate(parse_blocks(itertools.chain([first], blocks), name)))
+
+
+def _from_table(table: Table) -> VariantSets:
+    table = find_named_header(table, is_column_name)
     if not len(table):
         raise DataError(f"{table.name} has no annotations; give one or more.")
     if table.width < len(ROLES):

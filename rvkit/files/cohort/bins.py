@@ -53,7 +53,9 @@ def read_bins(source: Input) -> list[ListedBin]:
         return [ListedBin(list(as_names(entry)), entry if isinstance(entry, str) else "") for entry in source]
     text = read_text(path)
     lines = [line.strip() for _, line in content_lines(text, name)]
-    keys = (set(map(spelling.name_key, words(line))) for line in lines[:HEADER_LINES])
+    keys = [set(map(spelling.name_key, words(line))) for line in lines[:HEADER_LINES]]
+    if any({"set", "mask", spelling.name_key("maf_bin")} <= line for line in keys):
+        raise DataError(f"{name} lists masks, not bins; test them with `replicate`.")
     if not any("features" in line and line & OTHER_COLUMNS for line in keys):
         return [ListedBin(words(line), line.strip('"')) for line in lines]
     return _from_table(find_header(parse_table(text, name), named(["features"]))) if len(lines) > 1 else []

@@ -39,7 +39,7 @@ def read_covariates(
     for index, column in chosen:
         file, table = files[index], files[index].table
         if table.is_numeric(column):
-            is_declared = (index, column) in groups
+            is_declared = (index, column) in groups or table.header[column] in file.discrete
             values = file.spread(_numbered_groups(table, column) if is_declared else read_quantities(table, column))
             levels = np.unique(values[~np.isnan(values)])
             own, is_groups = [values], is_declared or _look_like_groups(levels, int((~np.isnan(values)).sum()))

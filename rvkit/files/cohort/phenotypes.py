@@ -18,6 +18,7 @@ from rvkit.notes import note
 from rvkit.wording import listing, plural
 
 TRAIT = Role("the trait", ("Class",), ("PHENOTYPE",), option="label")
+PLINK_TRAIT = Role(TRAIT.noun, TRAIT.all_names, ("PHENO1",), TRAIT.option)  # as a .psam calls it
 CASE_WORDS = {"case", "cases", "affected", "disease", "diseased", "patient"} | spelling.YES
 CONTROL_WORDS = {"control", "controls", "ctrl", "unaffected", "healthy", "normal"} | spelling.NO
 NUMERIC_CODINGS = (("0", "1"), ("1", "2"), ("-1", "1"))  # control, case
@@ -92,17 +93,17 @@ def read_traits(source: Source, inputs: TraitInputs) -> list[Trait]:
 
 def _trait_columns(source: Source, values: Joined, inputs: TraitInputs) -> list[int]:
     """By name; or in a table of phenotypes, the one column that serves nothing else."""
-    table = values.table
+    table, role = values.table, PLINK_TRAIT if source.plink and inputs.phenotypes is None else TRAIT
     if inputs.phenotypes is None:
         for label in inputs.labels or [None]:
-            if (table.find(label) if label else find_column(table, TRAIT)) is None:
+            if (table.find(label) if label else find_column(table, role)) is None:
                 wanted = f"column '{label or TRAIT.names[0]}'"
                 raise DataError(
                     f"{source.name} has no {wanted}; name the trait with `label`, and its file with `phenotypes`."
                 )
     if inputs.labels:
         return [table.index(label, "label") for label in inputs.labels]
-    if (column := find_column(table, TRAIT)) is not None:
+    if (column := find_column(table, role)) is not None:
         return [column]
     covariates = set(map(table.find, (*inputs.covariates, *inputs.categorical)))
     others = [column for column in values.value_columns if column not in covariates]

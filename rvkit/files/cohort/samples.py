@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rvkit.data import arrow
 from rvkit.errors import DataError
+from rvkit.files.cohort.oxford import from_oxford, is_oxford
 from rvkit.files.columns import Role, candidates, say_used, the_only
 from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header, named
@@ -32,6 +34,7 @@ class Joined:
     table: Table
     rows: np.ndarray
     id_column: int | None = None
+    discrete: Sequence[str] = ()  # the columns that the file itself declares to be groups
 
     @property
     def value_columns(self) -> list[int]:
@@ -57,6 +60,7 @@ def join(source: Input, what: str, samples: Table, id_name: str | None, prefix: 
     Values in memory that name no samples go row by row with the genotypes.
     """
     table = read_table(source, name=what)
+    table, discrete = from_oxford(table) if is_oxford(table) else (table, [])
     names_samples = table.has_row_names or candidates(table, SAMPLE) or (id_name and table.find(id_name) is not None)
     if as_path(source) is None and not (names_samples and samples.width):
         if len(table) != len(samples):
@@ -86,7 +90,31 @@ def join(source: Input, what: str, samples: Table, id_name: str | None, prefix: 
         f"Matched {plural(matched, 'sample')} in {table.name}; left out {len(rows) - matched:,} with only genotypes "
         f"and {len(table) - matched:,} without genotypes."
     )
-    return Joined(table, rows, column)
+    return Joined(table, rows, column, discrete)
+
+
+def named_samples(name: str, names: Sequence[str]) -> Table:
+    """Of a file that has only a name for each."""
+    return Table(name, arrow.texts(names), 1, np.arange(len(names)) + 1, "\t", ("IID",))
+
+
+def identifiers(samples: Table, id_name: str | None, other: str) -> tuple[arrow.Texts, arrow.Texts | None]:
+    """The genotyped samples' own, and their families' if they have any, to join the file `other` on."""
+    own, family = _own_id_column(samples, id_name, other), samples.find(FAMILY)
+    return samples.column(own), None if family is None or family == own else samples.column(family)
+
+
+def locate(
+    samples: Table, id_name: str | None, people: arrow.Texts, families: arrow.Texts | None, other: str
+) -> np.ndarray:
+    """Each of these people's row among the genotyped samples, or -1. Either side may have pasted FID_IID."""
+    own, own_families = identifiers(samples, id_name, other)
+    pasted = own if own_families is None else arrow.join([own_families, own], "_")
+    readings = [(people if families is None else arrow.join([families, people], "_"), pasted)]
+    if len(own.unique()) == len(own):
+        readings += [(people, own), (pc.replace_substring_regex(people, "^[^_]*_", "", max_replacements=1), own)]
+    rows = (arrow.positions(*reading) for reading in readings)
+    return next((found for found in rows if (found >= 0).any()), np.full(len(people), -1))
 
 
 def _own_id_column(samples: Table, id_name: str | None, other: str) -> int:

@@ -1,20 +1,26 @@
-"""Gene sets: a table of sets and variants, regenie's set list, or SAIGE's group file."""
+"""Gene sets: a table of sets and variants, regenie's set list, SAIGE's group files, or regions."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rvkit.data import arrow
-from rvkit.data.annotations import UNKNOWN, severity
+from rvkit.data.annotated import AnnotatedSets, Consequences, Sets
+from rvkit.data.annotations import UNKNOWN, labels_named, severity
+from rvkit.data.regions import RegionSets
 from rvkit.data.sets import VariantSets
 from rvkit.errors import DataError
-from rvkit.files.cohort.annotations import annotate, read_annotations
+from rvkit.files.cohort.annotations import annotate
+from rvkit.files.cohort.companions import beside
+from rvkit.files.cohort.regions import are_regions, read_regions
 from rvkit.files.cohort.set_columns import ANNOTATION, SET, VARIANT, is_column_name, require_filled
 from rvkit.files.columns import assign_columns, candidates
 from rvkit.files.frames import Input, as_path, input_name
 from rvkit.files.header import find_named_header
 from rvkit.files.reader import parse_table, read_table
+from rvkit.files.spelling import is_number
 from rvkit.files.table import Table
 from rvkit.files.text import content_lines, read_text, words
 from rvkit.notes import note
@@ -27,56 +33,72 @@ GLANCE_CHARACTERS, GLANCE_LINES = 2_000_000, 200
 Lines = list[tuple[int, str]]
 
 
-def read_sets(source: Input, annotation_file: Input = None, annotations: Sequence[str] = ()) -> VariantSets:
+def read_sets(source: Input, annotated: VariantSets | None, annotated_name: str, annotations: Sequence[str]) -> Sets:
     """The sets in their order, with only the variants that have one of these annotations, if any are given.
 
-    An annotation file annotates the sets, or without them, defines them.
+    `annotated` annotates the sets, or without them, defines them.
     """
+    if source is None:
+        assert annotated is not None
+        return with_annotations(annotated, annotations, annotated_name)
     name = input_name(source, "the sets")
-    sets = None if source is None else _read(source, name, bool(annotations))
-    if sets is not None and not sets.names:
+    sets = _read(source, name, bool(annotations))
+    if not sets.names:
         raise DataError(f"{name} has no sets; give one or more.")
-    if sets is None or annotation_file is not None:
-        sets_name, name = name, input_name(annotation_file, "the annotations")
-        annotated = read_annotations(annotation_file)
-        sets = annotated if sets is None else annotate(sets, annotated, sets_name, name)
-    return with_annotations(sets, annotations, name)
+    if annotated is None:
+        return with_annotations(sets, annotations, name)
+    if isinstance(sets, RegionSets) or isinstance(annotated, Consequences):
+        return with_annotations(AnnotatedSets(sets, annotated), annotations, annotated_name)
+    return with_annotations(annotate(sets, annotated, name, annotated_name), annotations, annotated_name)
 
 
-def _read(source: Input, name: str, annotated: bool) -> VariantSets:
+def _read(source: Input, name: str, annotated: bool) -> VariantSets | RegionSets:
     if isinstance(source, Mapping):
         return _from_lists({str(key): [(member, "") for member in as_names(value)] for key, value in source.items()})
-    if (path := as_path(source)) is None:
-        return _from_table(read_table(source, name=name), annotated)
-    return _from_text(read_text(path), name, annotated)
+    if (path := as_path(source)) is not None:
+        if path.endswith(".bed") and os.path.isfile(beside(path, ".bim")) and os.path.isfile(beside(path, ".fam")):
+            raise DataError(f"{name} has PLINK's genotypes; `sets` takes the other kind of BED file, of regions.")
+        return _from_text(read_text(path), name, annotated)
+    table = read_table(source, name=name)
+    lines = ["\t".join(table.row(row)) for row in range(min(len(table), GLANCE_LINES))]
+    if are_regions(lines, name):
+        return read_regions(name, [(row + 1, "\t".join(table.row(row))) for row in range(len(table))])
+    return _from_table(table, annotated)
 
 
-def with_annotations(sets: VariantSets, annotations: Sequence[str], name: str) -> VariantSets:
-    """A label such as `missense;splice` counts as itself and as each of its parts."""
+def with_annotations(sets: Sets, annotations: Sequence[str], name: str) -> Sets:
+    """See `labels_named` for what an annotation names."""
     if not annotations:
         return sets
-    wanted = {annotation.casefold() for annotation in annotations}
-    meanings = [{label.casefold(), *re.split(r"[;&,|]", label.casefold())} - {""} for label in sets.labels]
-    present = set().union(*meanings)
-    if wanted - present:
+    found = {annotation: labels_named(annotation, sets.labels) for annotation in annotations}
+    if absent := [annotation for annotation, labels in found.items() if not labels]:
+        present = sorted(set(sets.labels) - {""})
         has = (
-            f"it has {listing(sorted(present), 12)}"
+            f"it has {listing(present, 12)}"
             if present
             else "give `annotation_file`, SAIGE's group file, or a third column"
         )
-        raise DataError(f"{name} has no annotation {listing(sorted(wanted - present))}; {has}.")
-    return sets.with_labels(np.array([bool(wanted & meaning) for meaning in meanings]))
+        raise DataError(f"{name} has no annotation {listing(absent)}; {has}.")
+    assert not isinstance(sets, RegionSets)  # they have no annotation
+    kept = set().union(*found.values())
+    return sets.with_labels(np.array([label in kept for label in sets.labels]))
 
 
-def _from_text(text: str, name: str, annotated: bool) -> VariantSets:
+def _from_text(text: str, name: str, annotated: bool) -> VariantSets | RegionSets:
     glance = [line for _, line in content_lines(text[:GLANCE_CHARACTERS], name)[:GLANCE_LINES]]
     if 2 * sum(bool(SAIGE_LINE.match(line)) for line in glance) > len(glance):
         note(f"Read {name} as SAIGE's group file.")
         return _from_lists(_saige(name, content_lines(text, name)))
+    if are_regions(glance, name):
+        note(f"Read {name} as a BED file of regions, whose starts count from 0.")
+        return read_regions(name, content_lines(text, name))
     names_more_columns = len(words(glance[0])) > 4 and sum(map(is_column_name, words(glance[0]))) > 1
     if 2 * sum(map(_is_regenie, glance)) >= len(glance) and not names_more_columns:
         note(f"Read {name} as regenie's set list.")
         return _from_lists(_regenie(name, content_lines(text, name)))
+    if _is_old_saige(glance):
+        note(f"Read {name} as SAIGE's old group file.")
+        return _from_lists(_old_saige(content_lines(text, name)))
     return _from_table(parse_table(text, name), annotated)
 
 
@@ -103,6 +125,31 @@ def _saige(name: str, lines: Lines) -> dict[str, list[tuple[str, str]]]:
                 continue
         if sets or match:
             raise DataError(f"{name}, line {number} does not fit: a set has one 'var' line, then one 'anno' as long.")
+    return sets
+
+
+def _is_old_saige(lines: list[str]) -> bool:
+    """Each set has one line, of its name and its variants. Those have a digit, and unlike annotations, few repeat."""
+    rows = [own for own in map(words, lines) if _lists_variants(own)]
+    variants = [variant for row in rows for variant in row[1:]]
+    return (
+        2 * len(rows) > len(lines)
+        and len(variants) > len(rows) == len({row[0] for row in rows})
+        and 2 * len(set(variants)) > len(variants)
+        and all(severity(row[-1]) == UNKNOWN for row in rows)
+    )
+
+
+def _lists_variants(items: list[str]) -> bool:
+    return len(items) > 1 and all(re.search(r"\d", item) and not is_number(item) for item in items[1:])
+
+
+def _old_saige(lines: Lines) -> dict[str, list[tuple[str, str]]]:
+    sets: dict[str, list[tuple[str, str]]] = {}
+    for _, line in lines:
+        items = words(line)
+        if sets or _lists_variants(items):
+            sets.setdefault(items[0], []).extend((variant, "") for variant in items[1:])
     return sets
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rvkit.data.calls import Calls
-from rvkit.data.variants import Variants, Wanted
+from rvkit.data.variants import Variants
+from rvkit.data.wanted import Wanted
 from rvkit.errors import DataError
 from rvkit.files.table import Table
 
@@ -44,6 +45,8 @@ class Source:
     read: Callable[[np.ndarray, Callable[[], Wanted] | None], Genotypes]  # of the analysed rows
     plink: bool = False  # whether its PHENOTYPE column follows PLINK's coding
     files: tuple[str, ...] = ()  # that hold the genotypes; none for data in memory
+    variant_lists: tuple[tuple[str, str], ...] = ()  # the name and path of each file that may have an INFO column
+    n_parts: int = 1  # how many inputs it joins
 
 
 def in_memory(variants: Variants, calls: Calls, stored: np.ndarray | None = None) -> Genotypes:

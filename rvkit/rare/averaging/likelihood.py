@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rvkit.rare.averaging.prior import LADDER, LOG_ODDS_UNIT, SD_UNIT
+from rvkit.rare.burden.sums import score_sums
 from rvkit.rare.cohort import Cohort
 from rvkit.rare.missing import called_shifts
 from rvkit.rare.null_models.base import NullModel, SetScores
@@ -62,18 +63,17 @@ class Likelihood:
     @classmethod
     def of(cls, carriers: Carriers, cohort: Cohort, null: NullModel) -> "Likelihood":
         """A variant's carriers are compared with the samples in which it was called."""
-        scores, missing = null.set_scores, cohort.missing
+        (scores, rows), missing = null.carrier_scores(carriers.rows), cohort.missing
         if scores.chances is None:
-            excess = carriers.sums(scores.residuals[carriers.rows])
+            excess = carriers.sums(scores.residuals[rows])
             if missing.nnz:  # all the residuals sum to 0
-                called_means = -(missing.T @ scores.residuals) / np.maximum(
-                    cohort.n_samples - np.diff(missing.indptr), 1
-                )
+                n_called = np.maximum(cohort.n_samples - np.diff(missing.indptr), 1)
+                called_means = -(missing.T @ null.set_scores.residuals) / n_called
                 excess -= carriers.counts * called_means[carriers.features]
-            excess = _decorrelated(excess, carriers, scores)
+            excess = _decorrelated(excess, carriers.starts, rows, scores)
             return cls(carriers, excess, carriers.counts[:, None, None] * (SD_UNIT * SIGNED_LADDER) ** 2 / 2, None)
 
-        chances = scores.chances[carriers.rows]
+        chances = scores.chances[rows]
         if missing.nnz:
             shifts = called_shifts(null, np.diff(missing.indptr), missing.T @ null.y, missing.T @ null.mean)
             chances = tilted(chances, shifts[carriers.features][carriers.owners])
@@ -82,7 +82,7 @@ class Likelihood:
         cumulants -= expected[:, None, None] * effects
         excess = carriers.sums(null.y[carriers.rows]) - expected
         if chances @ (1 - chances) >= NEARLY_NORMAL:
-            excess = _decorrelated(excess, carriers, scores)
+            excess = _decorrelated(excess, carriers.starts, rows, scores)
         return cls(carriers, excess, cumulants, chances)
 
     @property
@@ -104,28 +104,17 @@ class Likelihood:
         return counts * (effects * mean * np.exp(effects) / normalisers - np.log(normalisers))
 
 
-def _decorrelated(excess: np.ndarray, carriers: Carriers, scores: SetScores) -> np.ndarray:
+def _decorrelated(excess: np.ndarray, starts: np.ndarray, rows: np.ndarray, scores: SetScores) -> np.ndarray:
     """S as if the null model had not been fitted to the carriers too, which matters where they are many.
 
     With the variances W, and each variant's sum A of variance x basis, the fit leaves S the covariance W - AA'.
     Where A' W^-1 A = U L U', the sums S + A U ((1 - L)^-1/2 - 1) L^-1 U' A' W^-1 S have the covariance W again.
     """
-    variances, tiny = scores.variances[carriers.rows], np.finfo(float).tiny
-    sums = _basis_sums(carriers.starts, carriers.rows, variances, scores.basis)
-    weighted = sums / np.maximum(carriers.sums(variances), tiny)[:, None]
+    _, variances, sums = score_sums(starts, rows, np.ones(len(rows)), scores.residuals, scores.variances, scores.basis)
+    weighted = sums / np.maximum(variances, np.finfo(float).tiny)[:, None]
     explained, directions = np.linalg.eigh(sums.T @ weighted)
     left = np.sqrt(1 - np.clip(explained, 0, MOST_EXPLAINED))
     return excess + sums @ (directions @ ((excess @ weighted @ directions) / (left * (1 + left))))
-
-
-@kernel("f8[:, ::1](i8[::1], i8[::1], f8[::1], f8[:, ::1])")
-def _basis_sums(starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(starts) - 1, basis.shape[1]))
-    for variant in range(len(sums)):
-        for carrier in range(starts[variant], starts[variant + 1]):
-            for column in range(basis.shape[1]):
-                sums[variant, column] += weights[carrier] * basis[rows[carrier], column]
-    return sums
 
 
 @kernel("Tuple((i8[::1], i8[::1]))(i8[::1], u4[::1], i8[::1], i8)")

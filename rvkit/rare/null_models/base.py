@@ -1,19 +1,21 @@
 """What a null model must provide. Scores and tests know a trait only through this.
 
 A model is fitted once. Its `mean` and `variance` are each sample's under the null, whatever they came
-from: covariates, an offset such as a polygenic prediction, or the random effects of a kinship.
+from: covariates, an offset such as a polygenic prediction, or relatives.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rvkit.errors import DataError
 from rvkit.parameters import load_plugin, plugin_names
+from rvkit.rare.relatives.families import Families
 
 SHIFTS = np.array([-4, -2, -1, -0.5, 0.5, 1, 2, 4])  # of the log-odds, besides 0, that `evidence` averages over
 PERMUTE, BERNOULLI, RESIDUALS = range(3)  # the ways to draw a trait under the null
@@ -29,6 +31,7 @@ class Observations:
     quantitative: bool = False
     covariates: np.ndarray | None = None  # samples x columns, without an intercept
     offset: np.ndarray | None = None  # on the scale of the log-odds, or of the measurement
+    families: Families | None = None  # None where nobody has a relative
 
 
 class Tail(NamedTuple):
@@ -55,6 +58,23 @@ class Draws(NamedTuple):
     mean: np.ndarray  # of each sample's draw
 
 
+class Measured(NamedTuple):
+    """A measurement in its own units, for effect sizes."""
+
+    residuals: np.ndarray
+    variances: np.ndarray
+    covariance: np.ndarray  # of X'y
+    squares: float  # of all the residuals
+    freedom: int  # that the covariates leave
+
+    @classmethod
+    def of(cls, residuals: np.ndarray, relative_variances: np.ndarray, basis: np.ndarray) -> "Measured":
+        """The variances are scaled to the residuals."""
+        squares, freedom = float(residuals @ residuals), len(residuals) - basis.shape[1]
+        variances = relative_variances * (squares / freedom / relative_variances.mean())
+        return cls(residuals, variances, (basis.T * variances) @ basis, squares, freedom)
+
+
 class SetScores(NamedTuple):
     """What the tests of a set add up over its carriers."""
 
@@ -62,6 +82,7 @@ class SetScores(NamedTuple):
     variances: np.ndarray
     basis: np.ndarray  # samples x covariates, orthonormal under those variances
     chances: np.ndarray | None  # of being a case; None where the residuals are standard normal
+    measured: Measured | None = None  # for those
 
 
 CarrierTest = Callable[[np.ndarray], Tail]  # of some samples' rows
@@ -127,10 +148,22 @@ class NullModel(ABC):
         return counts**2
 
     def with_covariates(self, columns: np.ndarray) -> "NullModel":
-        """Refitted with these samples x columns as further covariates."""
+        """`refitted`, as far as a search needs it."""
+        return self.refitted(columns)
+
+    def refitted(self, columns: np.ndarray) -> "NullModel":
+        """With these samples x columns as further covariates."""
         given = self.observations
         covariates = columns if given.covariates is None else np.column_stack([given.covariates, columns])
-        return _fit(Observations(given.y, given.quantitative, covariates, given.offset))
+        return _fit(replace(given, covariates=covariates))
+
+    def carrier_scores(self, rows: np.ndarray) -> tuple[SetScores, np.ndarray]:
+        """Scores that are independent for these samples, and where the samples stand in them."""
+        return self.set_scores, rows
+
+    def burden_scores(self, counts: sparse.csc_array) -> tuple[SetScores, sparse.csc_array]:
+        """Scores that are independent wherever these samples x burdens are not 0, and the burdens that go with them."""
+        return self.set_scores, counts
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -163,6 +196,11 @@ def orthonormal_basis(n_samples: int, covariates: np.ndarray | None) -> np.ndarr
     centred /= np.where(np.ptp(covariates, axis=0) > 0, centred.std(axis=0), np.inf)
     left, sizes, _ = np.linalg.svd(design, full_matrices=False)
     return np.ascontiguousarray(left[:, sizes > COLLINEAR * sizes[0]])
+
+
+def orthonormalised(basis: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """The basis of the same space whose inner products are the identity, given those of its columns."""
+    return np.ascontiguousarray(np.linalg.solve(np.linalg.cholesky(products), basis.T).T)
 
 
 def _fit(observations: Observations) -> NullModel:

@@ -26,7 +26,7 @@ class Exchangeable(Logistic):
     @classmethod
     def suits(cls, observations: Observations) -> bool:
         """Two classes alone."""
-        return not observations.quantitative and not Logistic.suits(observations)
+        return not observations.quantitative and observations.families is None and not Logistic.suits(observations)
 
     @classmethod
     def fit(cls, observations: Observations) -> NullModel:

@@ -16,6 +16,7 @@ from rvkit.rare.null_models.base import (
     CarrierTest,
     CellLikelihood,
     Draws,
+    Measured,
     NullModel,
     Observations,
     SetScores,
@@ -39,8 +40,8 @@ class Linear(NullModel):
 
     @classmethod
     def suits(cls, observations: Observations) -> bool:
-        """Any measurement."""
-        return observations.quantitative
+        """Any measurement of unrelated samples."""
+        return observations.quantitative and observations.families is None
 
     @classmethod
     def fit(cls, observations: Observations) -> NullModel:
@@ -77,7 +78,10 @@ class Linear(NullModel):
     @cached_property
     def set_scores(self) -> SetScores:
         """The normal scores."""
-        return SetScores(self.scores, np.ones(len(self.y)), self.basis, None)
+        given = self.observations
+        unit = np.std(given.y if given.offset is None else given.y - given.offset)
+        measured = Measured.of(unit * self.residuals, self.variance, self.basis)
+        return SetScores(self.scores, np.ones(len(self.y)), self.basis, None, measured)
 
     def shifts_between(self, expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The difference."""

@@ -20,8 +20,9 @@ from rvkit.rare.null_models.base import (
     SetScores,
     Tail,
     orthonormal_basis,
+    orthonormalised,
 )
-from rvkit.rare.tails import log_poisson_binomial_tail, saddlepoint, tilted
+from rvkit.rare.tails import log_poisson_binomial_tail, shift_to_total, tilted
 
 LARGEST_LOG_ODDS = 18  # keeps the fit finite where a covariate's level has one class only
 CONVERGED = 1e-12  # the gain that a Newton step promises, in log likelihood
@@ -36,10 +37,9 @@ class Logistic(NullModel):
 
     @classmethod
     def suits(cls, observations: Observations) -> bool:
-        """Two classes, and something to adjust for."""
-        return not observations.quantitative and (
-            observations.covariates is not None or observations.offset is not None
-        )
+        """Two classes of unrelated samples, and something to adjust for."""
+        adjusts = observations.covariates is not None or observations.offset is not None
+        return adjusts and not observations.quantitative and observations.families is None
 
     @classmethod
     def fit(cls, observations: Observations) -> NullModel:
@@ -48,8 +48,7 @@ class Logistic(NullModel):
         basis = orthonormal_basis(len(y), observations.covariates)
         mean = fit_logistic(basis, y, 0 if observations.offset is None else observations.offset)
         variance = mean * (1 - mean)
-        basis = np.linalg.solve(np.linalg.cholesky((basis.T * variance) @ basis), basis.T).T
-        return Logistic(observations, y, mean, variance, np.ascontiguousarray(basis))
+        return Logistic(observations, y, mean, variance, orthonormalised(basis, (basis.T * variance) @ basis))
 
     @cached_property
     def response(self) -> np.ndarray:
@@ -80,7 +79,9 @@ class Logistic(NullModel):
         n, all_cases = len(self.y[rows]), int(self.y[rows].sum())
         varies = 0 < all_cases < n
         chances = (
-            tilted(self.mean, saddlepoint(self.mean[rows], all_cases)) if within is not None and varies else self.mean
+            tilted(self.mean, shift_to_total(self.mean[rows], all_cases))
+            if within is not None and varies
+            else self.mean
         )
 
         def test(carriers: np.ndarray) -> Tail:
@@ -102,7 +103,7 @@ class Logistic(NullModel):
         for group in range(groups.max() + 1):
             if len(rows := np.flatnonzero(groups == group)):
                 cases = np.clip(self.y[rows].sum(), 0.5, len(rows) - 0.5)  # so that the effect is finite
-                mean[rows] = tilted(mean[rows], saddlepoint(mean[rows], cases))
+                mean[rows] = tilted(mean[rows], shift_to_total(mean[rows], cases))
         return self._likelihood(mean)
 
     def draws(self) -> Draws:

@@ -12,9 +12,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from rvkit.data.masks import Masks
 from rvkit.parameters import load_plugin, plugin_names
 from rvkit.rare.averaging.model import BinModel
 from rvkit.rare.bins import Bin
+from rvkit.rare.burden.burdens import Burdens
 from rvkit.rare.cohort import Classified, Cohort
 from rvkit.rare.null_models.base import NullModel
 from rvkit.rare.parameters import RareParameters
@@ -31,6 +33,15 @@ class GeneSet:
     cohort: Cohort
     annotations: list[str]  # of the cohort's features; empty where there is none
     parameters: RareParameters
+    masks: Masks
+
+    @functools.cached_property
+    def burdens(self) -> Burdens:
+        """Of all its rare variants, and then of each mask."""
+        columns = self.cohort.rare_columns
+        allele_counts = self.variants.calls.allele_counts()[columns]
+        members = self.masks.members(self.annotations, self.variants.frequencies[columns], allele_counts)
+        return Burdens(self.cohort, np.vstack([np.ones(len(columns), bool), members]), allele_counts)
 
     @functools.cached_property
     def bin_model(self) -> BinModel:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rvkit.data import arrow
 from rvkit.files.cohort.bed_format import BED_MAGIC
 from rvkit.results import USUAL_DIGITS, Content, ResultTable, Row
 from rvkit.simulate.exome import traits
@@ -22,6 +23,7 @@ SAMPLES, GENES, MISSING_CALLS, TRAITS = range(4)  # the random streams
 HARMFUL_SHARE = 0.85  # of a disease's genes; a measurement's go up and down alike
 AUTOSOMES = 22
 REF, ALT = "G", "A"
+SIBLINGS_KINSHIP = 0.25
 
 
 class ExomeStudy:
@@ -63,7 +65,8 @@ class ExomeStudy:
             labels = (ANNOTATIONS[kind] for kind in gene.annotations)
             annotations += [f"{name}\t{_gene_name(index)}\t{label}\n" for name, label in zip(names, labels)]
             sets.append("\t".join([_gene_name(index), *loci[0], ",".join(names)]) + "\n")
-        return {
+        kinship = {"kinship.kin0": self._kinship(identifiers)} if self.samples.are_related else {}
+        return kinship | {
             "exome.bed": self._bed(),
             "exome.bim": "".join(bim),
             "exome.fam": ResultTable(fam, header=False).encode(),
@@ -76,6 +79,19 @@ class ExomeStudy:
                 ("trait", "set", "variant", "effect"), self._effects, {"effect": USUAL_DIGITS}
             ),
         }
+
+    def _kinship(self, identifiers: dict[str, list[str]]) -> Content:
+        """Each pair of siblings, as plink2 writes them."""
+        family, size = self.samples.family, self._parameters.family_size
+        rows = np.arange(0, len(family), size)[:, None, None] + np.triu_indices(size, 1)
+        pairs = rows.swapaxes(0, 1).reshape(2, -1)
+        pairs = pairs[:, pairs[1] < len(family)]
+        names = {
+            f"{name}{number}": arrow.take(arrow.texts(own), side)
+            for number, side in enumerate(pairs, 1)
+            for name, own in identifiers.items()
+        }
+        return ResultTable(names | {"KINSHIP": np.full(pairs.shape[1], SIBLINGS_KINSHIP)})
 
     def _stream(self, *keys: int) -> np.random.Generator:
         return np.random.default_rng([self._parameters.seed, *keys])

@@ -1,0 +1,1 @@
+"""Relatives: families, and what a sample's relatives predict of its trait."""
