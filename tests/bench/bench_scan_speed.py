@@ -1,9 +1,10 @@
 """Whole scans on one core, beside regenie."""
 
 import itertools
+import shutil
 
-from exomes import BURDEN, GENE_P, KINDS, run_regenie, scan_arguments, study
-from harness import command, heading, row
+from exomes import BURDEN, GENE_P, KINDS, MASK_OPTIONS, masks_file, run_regenie, scan_arguments, study
+from harness import command, heading, process, row
 
 GENES, FURTHER_TRAITS = 500, 3
 GENE_P_GENES = 50  # it takes too long for all, so its time is scaled up from these
@@ -13,8 +14,38 @@ def exome(instances=50_000, genes=GENES, **options):
     return study(instances=instances, genes=genes, **{"traits": 1} | options, prevalence=0.1, seed=201)
 
 
-def cost(folder, kind, count=1):
-    return command(*scan_arguments(folder, kind, count), "-j", 1, "-o", folder / "scan.tsv")
+def cost(folder, kind, count=1, *flags, **files):
+    """With regenie's masks, and burden.tsv."""
+    shutil.rmtree(folder / "details", ignore_errors=True)
+    masks = "--masks", masks_file(folder), *MASK_OPTIONS, "-d", folder / "details"
+    arguments = *scan_arguments(folder, kind, count, **files), *masks, *flags
+    return command(*arguments, "-j", 1, "-o", folder / "scan.tsv", repeats=1)
+
+
+def best_cost(*arguments, **files):
+    return min((cost(*arguments, **files) for _ in range(3)), key=lambda own: own.seconds)
+
+
+def formats():
+    folder = exome(traits=1 + FURTHER_TRAITS)
+    convert = "plink2", "--bfile", folder / "exome", "--out", folder / "exome"
+    for ending, flags in {"pgen": ["--make-pgen"], "bgen": ["--export", "bgen-1.2", "bits=8", "ref-first"]}.items():
+        if not (folder / f"exome.{ending}").exists():
+            process(*convert, *flags, repeats=1)
+    heading("by format", *KINDS.values())
+    for ending in ("bed", "pgen", "bgen"):
+        row(ending, *(best_cost(folder, kind, genotypes=f"exome.{ending}") for kind in KINDS))
+
+
+def relatives():
+    """Only a third of the sibships are declared. With one gene, the time is that of reading and fitting."""
+    heading("100,000 samples, a third with relatives", *KINDS.values())
+    for genes in (1, GENES):
+        folder = exome(100_000, genes, family_size=3)
+        pairs = (folder / "kinship.kin0").read_text().splitlines(keepends=True)
+        (folder / "third.kin0").write_text("".join(pairs[: len(pairs) // 3]))
+        for name, flags in {"--kinship": ("--kinship", folder / "third.kin0"), "without it": ()}.items():
+            row(f"{genes} genes, {name}", *(cost(folder, kind, 1, *flags) for kind in KINDS))
 
 
 def main():
@@ -24,12 +55,14 @@ def main():
     heading("500 genes x 50,000 samples", "rvkit", "each further trait", "regenie, burden", "regenie, GENE_P")
     for kind, name in KINDS.items():
         cost(exome(1000, 20), kind)  # compiles
-        ours = min((cost(folder, kind) for _ in range(2)), key=lambda own: own.seconds)
+        ours = best_cost(folder, kind)
         further = (cost(folder, kind, 1 + FURTHER_TRAITS).seconds - ours.seconds) / FURTHER_TRAITS
         burden = run_regenie(folder, kind, tests=BURDEN).seconds
         gene_p = run_regenie(folder, kind, tests=GENE_P, sets="some_sets.txt").seconds * GENES / GENE_P_GENES
         row(name, ours, f"{further:.2f} s", *(f"{s:.0f} s ({s / ours.seconds:.0f} times)" for s in (burden, gene_p)))
 
+    formats()
+    relatives()
     heading("as the study grows", *KINDS.values())
     for name, options in {
         "2,000 genes x 50,000 samples, 45 causal": {"genes": 2000, "causal_genes": 45},

@@ -13,6 +13,7 @@ M4 LoF,damaging_missense,missense,synonymous
 """
 KINDS = {"level": "measurements", "disease": "diseases"}
 BURDEN = ("--aaf-bins", "0.01,0.001,0.0001")
+MASK_OPTIONS = ("--maf-bins", BURDEN[1])
 GENE_P = (*BURDEN, "--vc-tests", "skato,acato-full", "--vc-maxAAF", "0.01", "--rgc-gene-p")
 
 
@@ -29,22 +30,26 @@ def labels(kind, count):
     return ",".join(f"{kind}_{number}" for number in range(1, count + 1))
 
 
-def scan_arguments(folder, kind, count=1):
-    sets = "--annotation-file", folder / "annotations.txt"
-    traits = "--phenotypes", folder / "traits.tsv", "--label", labels(kind, count)
-    covariates = "--covariate-file", folder / "covariates.tsv"
-    return "rare", "-i", folder / "exome.bed", *sets, *traits, *covariates, *["--quantitative"] * (kind == "level")
-
-
-def run_regenie(folder, kind, count=1, tests=GENE_P, sets="sets.txt"):
-    """Its cost, on one core."""
+def masks_file(folder):
     (folder / "masks.txt").write_text(MASKS)
+    return folder / "masks.txt"
+
+
+def scan_arguments(folder, kind, count=1, traits="traits.tsv", genotypes="exome.bed"):
+    sets = "--annotation-file", folder / "annotations.txt"
+    traits = "--phenotypes", folder / traits, "--label", labels(kind, count)
+    covariates = "--covariate-file", folder / "covariates.tsv"
+    return "rare", "-i", folder / genotypes, *sets, *traits, *covariates, *["--quantitative"] * (kind == "level")
+
+
+def run_regenie(folder, kind, count=1, tests=GENE_P, sets="sets.txt", rank_normal=True):
+    """Its cost, on one core."""
     return process(
         *("regenie", "--step", 2, "--ignore-pred", "--threads", 1, "--bsize", 1000, "--bed", folder / "exome"),
         *("--phenoFile", folder / "traits.tsv", "--phenoColList", labels(kind, count)),
         *("--covarFile", folder / "covariates.tsv", "--anno-file", folder / "annotations.txt"),
-        *("--set-list", folder / sets, "--mask-def", folder / "masks.txt", *tests),
-        *(("--qt", "--apply-rint") if kind == "level" else ("--bt", "--firth", "--approx")),
+        *("--set-list", folder / sets, "--mask-def", masks_file(folder), *tests),
+        *(("--qt", *["--apply-rint"] * rank_normal) if kind == "level" else ("--bt", "--firth", "--approx")),
         *("--out", folder / ("gene_p" if tests == GENE_P else "burden")),
         repeats=1,
     )
@@ -70,6 +75,5 @@ def scan(folder, kind, numbers, annotated=True, **options):
         phenotypes=folder / "traits.tsv",
         covariate_file=folder / "covariates.tsv",
         quantitative=kind == "level",
-        jobs=1,
-        **sets | options,
+        **{"jobs": 1} | sets | options,
     )

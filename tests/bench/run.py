@@ -23,6 +23,8 @@ NAMES = (
     "scan_power",
     "scan_null",
     "scan_sampling",
+    "scan_effects",
+    "scan_relatives",
     "scan_speed",
 )
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rvkit.rare.null_models.linear import Linear
 from rvkit.rare.relatives.prediction import Predictor, Surprises
 
 SCORES, MEASURED, BASIS = 0, 1, slice(2, None)  # the columns of `weighted`
+VARIANCE_PER_KURTOSIS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,22 @@ class LinearMixed(Mixed, Linear):
             weighted=weighted,
             measured=Measured.of(whole[:, MEASURED], plain.measured.variances, whole[:, BASIS]),
         )
+
+    def carrier_scores(self, rows: np.ndarray) -> tuple[SetScores, np.ndarray]:
+        """Narrowed by `_widening`, for a test that adds up squares."""
+        scores, places = super().carrier_scores(rows)
+        return scores._replace(residuals=scores.residuals / self._widening), places
+
+    @cached_property
+    def _widening(self) -> float:
+        """The root of 1 + k / 3, where k is the surprises' excess kurtosis less its standard error.
+
+        Normal scores are normal one by one. Those of relatives need not be so together, as where noise is skewed
+        and what they share is not. The factor of a third keeps the tail of simulated sibships right.
+        """
+        surprises = self.weighted[:, SCORES] / np.sqrt(self.predictor.precision.diagonal())
+        excess = np.mean(surprises**4) / np.mean(surprises**2) ** 2 - 3 - math.sqrt(24 / len(surprises))
+        return math.sqrt(1 + max(excess, 0) * VARIANCE_PER_KURTOSIS)
 
     def given_relatives(self, rows: np.ndarray) -> tuple[SetScores, Surprises, np.ndarray, np.ndarray]:
         """The surprises over their standard deviations."""

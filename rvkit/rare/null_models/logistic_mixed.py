@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_ndtr, logit, ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from rvkit.rare.null_models._mixed import Mixed
 from rvkit.rare.null_models.base import NullModel, Observations, SetScores, orthonormalised
 from rvkit.rare.null_models.logistic import Logistic
-from rvkit.rare.relatives.liability import Liabilities
+from rvkit.rare.relatives.liability import Liabilities, log_likelihood
 from rvkit.rare.relatives.prediction import Surprises
 
 LARGEST_QUANTILE = 5.5  # of a chance given the relatives, as far out as `Logistic` lets a chance go
@@ -37,17 +37,12 @@ class LogisticMixed(Mixed, Logistic):
         assert families is not None
         y, means, everyone = plain.y, ndtri(plain.mean), np.arange(len(families))
 
-        def log_likelihood(heritability: float) -> float:
-            own = Liabilities.of(families, heritability, means, y)
-            quantiles, _ = own.predicted(own.predictor.surprises(own.predictor.weighted(own.measured)), everyone)
-            return float(log_ndtr((2 * y - 1) * quantiles).sum())
-
         def fitted(chances: np.ndarray, basis: np.ndarray) -> tuple[Liabilities, np.ndarray, SetScores]:
             own = Liabilities.of(families, heritability, ndtri(chances), y)
             weighted = own.predictor.weighted(own.measured, basis * _slopes(own.means)[:, None])
             return own, weighted, _given_relatives(own, weighted, y, everyone)[0]
 
-        heritability = families.best_heritability(log_likelihood)
+        heritability = families.best_heritability(lambda tried: log_likelihood(families, tried, means, y))
         first = fitted(plain.mean, plain.basis)[2]
         information = (first.basis.T * first.variances) @ first.basis
         step = plain.basis @ np.linalg.solve(information, first.residuals @ first.basis)

@@ -7,7 +7,7 @@ with noise of its own. Relatives then predict each other as they do for any meas
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx
+from scipy.special import erfcx, log_ndtr
 
 from rvkit.rare.relatives.families import Families
 from rvkit.rare.relatives.prediction import Predictor, Surprises
@@ -47,6 +47,25 @@ class Liabilities:
         """
         deviations = np.sqrt(surprises.variances - self.noise[rows])
         return (self.means[rows] + self.measured[rows] - surprises.values[:, 0]) / deviations, deviations
+
+
+def log_likelihood(families: Families, heritability: float, means: np.ndarray, y: np.ndarray) -> float:
+    """The sum of log P(class | the classes before it in its family), after Mendell and Elston (1974).
+
+    `Liabilities` will not do: a relative's measurement there has seen the sample's own class, which flatters
+    a high heritability.
+    """
+    total = 0.0
+    for members, block in zip(families.members, families.correlations(heritability)):
+        predicted = np.zeros(members.shape)
+        for rows in members.T:
+            signs, own, variances = 2 * y[rows] - 1, predicted[:, 0], block[:, 0, 0]
+            total += log_ndtr(signs * (means[rows] + own) / np.sqrt(variances)).sum()
+            measured, noise = _measurements(signs, means[rows], own, variances)
+            gains = block[:, 1:, 0] / (variances + noise)[:, None]
+            predicted = predicted[:, 1:] + gains * (measured - own)[:, None]
+            block = block[:, 1:, 1:] - gains[..., None] * block[:, :1, 1:]
+    return total
 
 
 def _measurements(
