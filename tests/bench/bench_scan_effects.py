@@ -12,6 +12,7 @@ from harness import command, heading, row
 
 TRAITS, CAUSAL_GENES = 60, 30
 PLANTED = {"level": 0.5, "disease": 1.2}  # the SD of the planted effects
+LEVELS = (0.05, 1e-3, 1e-4)
 CARRIERS = (0, 10, 50, 200, np.inf)
 
 
@@ -46,7 +47,6 @@ def agreement():
             )
             cells = ("{:.2g}, {:.2g}".format(*gap.abs().quantile([0.5, 0.99])) for gap in gaps)
             row(f"{name}, --build-mask {rule} (median, 99th percentile)", f"{len(both):,}", *cells)
-            both.to_csv(folder / f"both_{kind}_{rule}.tsv", sep="\t")
 
 
 def plant(folder, kind, rng):
@@ -83,6 +83,17 @@ def coverage():
         row(name, *(f"{own.mean():.1%} of {len(own):,}" for own in groups), f"{len(table) - len(given):,}")
 
 
+def null_rates():
+    folder = study(
+        instances=20_000, genes=500, causal_genes=0, traits=20, prevalence=0.02, populations=2, skew=2, seed=205
+    )
+    heading("no effect", "masks", *(f"p < {level}" for level in LEVELS))
+    for kind, name in KINDS.items():
+        p = burdens(folder, kind, 20).p_value
+        row(name, f"{len(p):,}", *(f"{(p < level).mean():.3%}" for level in LEVELS))
+
+
 def main():
     agreement()
     coverage()
+    null_rates()
