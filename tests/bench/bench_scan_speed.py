@@ -1,6 +1,7 @@
 """Whole scans on one core, beside regenie."""
 
 import itertools
+import os
 import shutil
 
 from exomes import BURDEN, GENE_P, KINDS, MASK_OPTIONS, masks_file, run_regenie, scan_arguments, study
@@ -23,18 +24,26 @@ def cost(folder, kind, count=1, *flags, **files):
 
 
 def best_cost(*arguments, **files):
-    return min((cost(*arguments, **files) for _ in range(3)), key=lambda own: own.seconds)
+    return min((cost(*arguments, **files) for _ in range(2)), key=lambda own: own.seconds)
+
+
+def uncached_cost(folder, kind, genotypes):
+    with open(folder / genotypes) as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return cost(folder, kind, genotypes=genotypes)
 
 
 def formats():
-    folder = exome(traits=1 + FURTHER_TRAITS)
-    convert = "plink2", "--bfile", folder / "exome", "--out", folder / "exome"
-    for ending, flags in {"pgen": ["--make-pgen"], "bgen": ["--export", "bgen-1.2", "bits=8", "ref-first"]}.items():
-        if not (folder / f"exome.{ending}").exists():
-            process(*convert, *flags, repeats=1)
-    heading("by format", *KINDS.values())
-    for ending in ("bed", "pgen", "bgen"):
-        row(ending, *(best_cost(folder, kind, genotypes=f"exome.{ending}") for kind in KINDS))
+    conversions = {"pgen": ["--make-pgen"], "bgen": ["--export", "bgen-1.2", "bits=8", "ref-first"]}
+    heading("a disease, by format", "in the page cache", "from the disk")
+    for samples, endings in {50_000: ("bed", "pgen", "bgen"), 500_000: ("bed", "pgen")}.items():
+        folder = exome(samples, traits=1 + FURTHER_TRAITS * (samples == 50_000))
+        for ending in endings:
+            if not (folder / (name := f"exome.{ending}")).exists():
+                process("plink2", "--bfile", folder / "exome", *conversions[ending], "--out", folder / "exome")
+            uncached = uncached_cost(folder, "disease", name)
+            row(f"{samples:,} samples, .{ending}", best_cost(folder, "disease", genotypes=name), uncached)
 
 
 def relatives():
