@@ -30,7 +30,7 @@ parameter = functools.partial(options.parameter, RareParameters)
     option("--covariate-file", type=INPUT, help="Where they are; without --covariates, all its columns."),
     option("--kinship", type=INPUT, help="Allow for relatives: KING's or plink2's .kin0, or a sparse GRM."),
     option("--offsets", type=INPUT, help="Adjust for regenie's step 1: its _pred.list."),
-    names("--condition", "ID,ID", "Variants to adjust for; a scan gives p_conditional."),
+    names("--condition", "ID,ID", "Variants to adjust for, or a file of them; a scan gives p_conditional."),
     parameter("--maf-cutoff", "Rare below it, else common."),
     parameter("--max-missing", "Leave out variants with a larger share of missing calls."),
     options.separator,
@@ -88,7 +88,7 @@ def rare(**values: Any) -> None:
 
     given = keywords()
     genotypes = given.pop("input")
-    beside = [path for own in genotypes for path in companions(own)]
+    beside = [path for own in genotypes for path in companions(own)] + list(values["condition"] or ())
     only_tests = values["start_bins"] and values["iterations"] == 0
     if not (values["sets"] or values["annotation_file"] or values["annotated"]) or only_tests:
         run(lambda progress: find_bins(genotypes, **given, progress=progress), DETAILS, beside)

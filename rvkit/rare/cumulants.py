@@ -4,6 +4,8 @@ Its cumulant generating function is K(t) = sum log(1 + p (e^(g t) - 1)) + t^2 v 
 shift by g t, the log likelihood is t T - K(t). So the saddlepoint of a tail is also the likeliest effect.
 """
 
+import math
+
 import numpy as np
 
 from rvkit.runtime.jit import helper, kernel
@@ -14,6 +16,7 @@ PRECISE, ROUGH = 1e-9, 1e-3  # the last step of a saddlepoint, and of an effect;
 TINY = 1e-100
 WALD_ABOVE = 20.0  # K'': about the lesser of the carriers' numbers of cases and controls
 Z_95 = 1.959963984540054
+ONE_CLASS_DROP = -math.log(0.05)
 
 
 @helper
@@ -89,7 +92,8 @@ def firth_effects(
     """Sums x (effect, its standard error, the limits of its 95% interval). `starts` divides the samples among them.
 
     The effect maximises t T - K + log(K'') / 2 (Firth 1993), and its standard error is 1 / sqrt(K''). Where counts
-    are small, Wald's interval would often leave out a true 0, so the likelihood ratio's is used if it is finite.
+    are small, Wald's interval would often leave out a true 0, so the likelihood ratio's is used. If all samples are
+    of one class, that has one limit only, which is put where their chance of being so is 0.05, as a mid-p does.
     """
     effects = np.empty((len(totals), 4))
     for index in range(len(totals)):
@@ -98,10 +102,14 @@ def firth_effects(
         effect, information = _peak(guesses[index], total, p, g, variance, 0.5, ROUGH)
         error = 1 / np.sqrt(information)
         low, high = effect - Z_95 * error, effect + Z_95 * error
-        if information < WALD_ABOVE and has_both_classes[index]:
+        if information < WALD_ABOVE:
             likeliest, _ = _peak(effect, total, p, g, variance, 0.0, ROUGH)
-            height = likeliest * total - _value(likeliest, p, g, variance) - Z_95**2 / 2
-            low = _limit(likeliest - Z_95 * error, height, total, p, g, variance)
-            high = _limit(likeliest + Z_95 * error, height, total, p, g, variance)
+            top = likeliest * total - _value(likeliest, p, g, variance)
+            height = top - (Z_95**2 / 2 if has_both_classes[index] else ONE_CLASS_DROP)
+            middle = likeliest if has_both_classes[index] else effect
+            if has_both_classes[index] or likeliest > effect:
+                low = _limit(middle - Z_95 * error, height, total, p, g, variance)
+            if has_both_classes[index] or likeliest < effect:
+                high = _limit(middle + Z_95 * error, height, total, p, g, variance)
         effects[index, 0], effects[index, 1], effects[index, 2], effects[index, 3] = effect, error, low, high
     return effects

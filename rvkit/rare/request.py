@@ -7,7 +7,8 @@ from typing import Any
 
 from rvkit.errors import UsageError, import_extra
 from rvkit.files.cohort.phenotypes import TraitInputs
-from rvkit.files.frames import Input, as_frame, as_path, in_order_of
+from rvkit.files.frames import Input, as_frame, as_path, as_paths, in_order_of
+from rvkit.files.text import content_lines, read_text, words
 from rvkit.parameters import as_column_names
 from rvkit.rare.parameters import PERMUTATIONS, SCAN_PERMUTATIONS, RareParameters
 from rvkit.rare.scores.base import Score, score_named
@@ -50,6 +51,7 @@ class Request:
                 raise UsageError("the covariates are given twice; leave out `covariate_file`.")
             inputs["covariate_file"], inputs["covariates"] = inputs["covariates"], None
 
+        options["condition"] = _listed_variants(options.get("condition"))
         parameters = RareParameters.of(options)
         traits = TraitInputs(
             labels=parameters.label or (),
@@ -89,6 +91,14 @@ def _are_names(value: Input) -> bool:
         return value != "-" and not os.path.isfile(value)
     is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
     return is_list and len(set(value)) == len(value)
+
+
+def _listed_variants(given: Input) -> Input:
+    """Names; or those in the one file that is given, as for regenie's --condition-list."""
+    paths = as_paths(given)
+    if len(paths) != 1 or not os.path.isfile(paths[0]):
+        return given
+    return [name for _, line in content_lines(read_text(paths[0]), paths[0]) for name in words(line)]
 
 
 def _beside(genotypes: Input, values: Input, noun: str) -> Input:

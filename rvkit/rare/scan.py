@@ -144,5 +144,5 @@ def _require_a_match(study: Study, sets: Sets, samples: np.ndarray) -> None:
         own = variants.names_of(first) + (variants.loci.take(first).spelt().to_pylist() if variants.loci else [])
         raise DataError(
             f"no variant of {study.sets_name} (such as {sets.example}) is in {study.source.name} (such as "
-            f"{' at '.join(own)}); list them by ID or as chr:pos:ref:alt, in the same genome build."
+            f"{' at '.join(dict.fromkeys(own))}); list them by ID or as chr:pos:ref:alt, in the same genome build."
         )

@@ -13,7 +13,6 @@ from rvkit.files.spelling import is_number
 from rvkit.notes import note
 from rvkit.rare.parameters import SIGNIFICANT
 from rvkit.rare.results import describe_verdicts
-from rvkit.rare.rows import SIGN_OF_WORD
 from rvkit.rare.scan_results import Scan
 from rvkit.rare.study import Study, of_traits
 from rvkit.results import ResultTable, Row, Summary
@@ -31,6 +30,9 @@ def listed_findings(study: Study, sets: Sets) -> list[ListedSet]:
         raise DataError(f"{name} has no row with p < {SIGNIFICANT}, so there is nothing to replicate.")
     if len(found) < len(rows):
         note(f"Left out {plural(len(rows) - len(found), 'row')} of {name} without p < {SIGNIFICANT}.")
+    labels = {trait.label.casefold() for trait in study.traits}
+    if others := sorted({row.trait for row in found if row.trait and row.trait.casefold() not in labels}):
+        note(f"{name} is of {listing(others)}, which is taken to be the same trait as here.")
     absent = listing(dict.fromkeys(row.set for row in found if row.set not in known))
     if not (found := [row for row in found if row.set in known]):
         raise DataError(f"no set of {name} ({absent}) is in {study.sets_name}; name the sets alike in both.")
@@ -79,7 +81,8 @@ class ReplicatedSets(Scan):
             for label in own or self.rows:
                 names = {"set": finding.set, "trait": label} | dict(zip(("mask", "maf_bin"), mask or ()))
                 row = tested.get((label, finding.set, mask), names)
-                verdicts.append(row | dict(zip(VERDICT_COLUMNS, (_replicates(finding, row), finding.direction))))
+                verdict = _replicates(finding, row, self.directions), finding.direction
+                verdicts.append(row | dict(zip(VERDICT_COLUMNS, verdict)))
         return verdicts
 
     def _table(self) -> ResultTable:
@@ -91,11 +94,11 @@ def _bin_name(limit: str) -> str:
     return limit if limit == SINGLETON else f"{float(limit):g}"
 
 
-def _replicates(finding: ListedSet, row: Row) -> int | None:
-    """1 if p < 0.05 in the direction found. None if nothing was tested, or only one cohort has a single direction."""
+def _replicates(finding: ListedSet, row: Row, directions: dict[int, str]) -> int | None:
+    """1 if p < 0.05 in the direction found. None if nothing was tested, or the two directions are not of one kind."""
     if finding.direction is None or row.get("p_value") is None:
         return None
     if row["p_value"] >= SIGNIFICANT:
         return 0
-    then, now = (SIGN_OF_WORD.get(word) or word for word in (finding.direction, row["direction"]))
-    return int(then == now) if then == now or {then, now} == {1, -1} else None
+    words = {finding.direction, row["direction"]}
+    return 1 if len(words) == 1 else 0 if words == set(directions.values()) else None

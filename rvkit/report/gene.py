@@ -40,6 +40,7 @@ def gene_plots(scan: Scan, row: Row, rank: int) -> Iterator[Plot]:
             f"set_{rank}_masks",
             f"{name}: its masks",
             "The effect of one more allele, with its 95% interval; and at the right, the carriers. "
+            "The colour changes from one mask to the next. "
             "The effects of a set that was picked for its p-value tend to be too large.",
             partial(_masks, scan, records[:MOST_MASKS]),
             height=height,

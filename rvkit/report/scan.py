@@ -17,10 +17,12 @@ from rvkit.report.page import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, Plot
 from rvkit.results import Row
 from rvkit.wording import clip
 
-MOST_SETS, MOST_GENES, MOST_NAMED = 20, 8, 6
+MOST_SETS, MOST_GENES, MOST_NAMED = 20, 8, 10
 MOST_MANHATTANS = 6  # of more traits, one plot has them all
 TRAIT_COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, "black")
 GAP = 0.01  # between chromosomes, of the genome's length
+NARROWEST = 0.25  # chromosome, beside the widest; a panel of genes may have only one on it
+NAME_ROOM = 0.07, 0.08  # of the axes' width and height
 SEX_AND_MITOCHONDRIA = ("X", "Y", "XY", "MT")
 
 
@@ -74,12 +76,11 @@ def _genome_places(rows: list[Row]) -> tuple[np.ndarray, np.ndarray, dict[str, f
     chromosomes = sorted({row.get("chrom") for row in rows}, key=_chromosome_order)
     numbers = np.array([chromosomes.index(row.get("chrom")) for row in rows], int)
     places = np.array([row.get("pos") or index for index, row in enumerate(rows)], float)
-    lengths = [np.ptp(places[numbers == number]) + 1 for number in range(len(chromosomes))]
-    gap, start, middles = GAP * sum(lengths), 0.0, {}
-    for number, (name, length) in enumerate(zip(chromosomes, lengths)):
-        places[numbers == number] += start - places[numbers == number].min()
-        middles[name or "in the order of the sets"] = start + length / 2
-        start += length + gap
+    spans = np.array([np.ptp(places[numbers == number]) + 1 for number in range(len(chromosomes))])
+    widths = np.maximum(spans, NARROWEST * spans.max()) + GAP * spans.sum()
+    middles = dict(zip((name or "in the order of the sets" for name in chromosomes), widths.cumsum() - widths / 2))
+    for number, middle in enumerate(middles.values()):
+        places[numbers == number] += middle - spans[number] / 2 - places[numbers == number].min()
     return places, numbers, middles
 
 
@@ -95,7 +96,11 @@ def _manhattan(scan: Scan, rows: list[Row], n_tests: int, axes: Any) -> None:
     fills = ["white" if is_shadow(rows[index]) else ORANGE for index in hits]
     axes.scatter(places[hits], strengths[hits], 22, fills or ORANGE, edgecolors=ORANGE, rasterized=True)
     is_of_one_trait = len({row["trait"] for row in rows}) == 1
-    for index in hits[:MOST_NAMED]:
+    points, named = np.column_stack([places / places.max(), strengths / max(strengths.max(), 1)]), list[int]()
+    for index in hits:
+        if len(named) < MOST_NAMED and (np.abs(points[named] - points[index]) > NAME_ROOM).any(axis=1).all():
+            named.append(index)
+    for index in named:
         name = clip(rows[index]["set"] if is_of_one_trait else scan.name_of(rows[index]), 24)
         axes.annotate(name, (places[index], strengths[index]), (0, 5), textcoords="offset points", ha="center", size=7)
     axes.axhline(-np.log10(SIGNIFICANT / n_tests), color=RED, linewidth=0.8, linestyle="--")

@@ -102,11 +102,11 @@ def test_a_shadow_of_the_sets_own_common_variant_is_named_unasked(linked):
     assert result.summary.figures["shadows"] == ["SHADOW"] and "1 is only the shadow" in result.summary.finding
 
 
-def test_conditioning_on_named_variants(linked):
+def test_conditioning_on_named_variants(linked, tmp_path):
     cohort, shadow, real, options = linked
     sets = {"SHADOW": shadow, "REAL": real, "ALONE": ["r0"]}
     plain = library.scan_sets(cohort, "y", sets, **options).sets
-    table = library.scan_sets(cohort, "y", sets, condition="rs1,r0", **options).sets
+    table = library.scan_sets(cohort, "y", sets, condition=write(tmp_path / "list", "rs1", "r0"), **options).sets
     assert table.p_value.tolist() == plain.p_value.tolist() and set(table.conditioned_on) == {"rs1,r0"}
     assert table.p_conditional[0] > 0.01 and table.p_conditional[1] < 1e-6 and table.p_conditional[2] == 1
     with pytest.raises(library.DataError, match="rs9"):

@@ -86,6 +86,17 @@ def test_a_diseases_effects_are_firths(study, gene, mask, tmp_path):
     assert own.ci_low < EFFECTS.get(gene, 0) < own.ci_high
 
 
+@pytest.mark.parametrize("carriers_class", [0, 1])
+def test_carriers_of_one_class_have_the_exact_limit(carriers_class):
+    y = np.append(np.full(13, carriers_class), np.arange(4000) % 4 == 0).astype(int)
+    cohort = pd.DataFrame({"v": (np.arange(len(y)) < 13).astype(int), "Class": y})
+    (own,) = library.scan_sets(cohort, sets={"G": ["v"]}).sets.itertuples()
+    limit = own.ci_low if carriers_class else own.ci_high
+    chance = expit(np.log(1 / 3) + limit)
+    assert (chance if carriers_class else 1 - chance) ** 13 == pytest.approx(0.05, rel=0.1)  # the baseline moves too
+    assert own.ci_low < own.beta < own.ci_high and own.p_burden < 0.05
+
+
 def test_a_sets_effect_is_that_of_all_its_rare_variants(study, tmp_path):
     sets = rows(scan(study, "-d", tmp_path))
     whole = [row for row in rows(tmp_path / "burden.tsv") if (row["mask"], row["maf_bin"]) == ("all", "0.05")]

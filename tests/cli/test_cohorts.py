@@ -82,7 +82,7 @@ def test_vcf_comes_as_bcf_and_through_pipes(small, tmp_path):
     [
         (RECORDS[0][:-4], "line 8 has 5 samples"),
         (RECORDS[0] + " 0/1", "line 8 has 7 samples"),
-        ("chr1 5 . A C . . . DS 0 1 0 0 0 0", "no GT calls"),
+        ("chr1 5 . A C . . . DP 0 1 0 0 0 0", "it needs GT, or DS"),
         (RECORDS[0].replace("0/1", "0/0/1"), "more than two alleles"),
         (RECORDS[0].replace("0/1", "0/3"), "ALT does not list"),
     ],
@@ -230,7 +230,7 @@ def test_repeated_records_count_once_and_any_of_their_ids_matches(small, tmp_pat
     done = rvkit(*small(record, record, RECORDS[2]), "--sets", write(tmp_path / "sets", "A rs5", "B 1:5:A:C"))
     assert numbers(done, "rare_variants") == [1, 1] and "1 repeat" in done.message
     assert (
-        "one variant on each line" in rvkit(*small(), "--sets", write(tmp_path / "sets", "A rs6 rs7"), status=1).message
+        "one variant on each line" in rvkit(*small(), "--sets", write(tmp_path / "sets", "A rs6 x y"), status=1).message
     )
 
 

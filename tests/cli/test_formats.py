@@ -92,7 +92,10 @@ def test_regions_are_sets(study, expected, annotations, genotypes, tmp_path):
     lines = []
     for gene, variants in annotations.groupby("set").variant:
         (chromosome, first, *_), last = variants.iloc[0].split(":"), int(variants.iloc[-1].split(":")[1])
-        lines += [["chr" + chromosome, int(first) - 1, last - 3, gene], ["chr" + chromosome, last - 3, last, gene]]
+        lines += [
+            ["chr" + chromosome, int(first) - 1, last - 3, gene],
+            ["chr" + chromosome, last - 3, f"{last:e}", gene],
+        ]
     flags = "-i", genotypes, "--sets", write(tmp_path / "genes.bed", "track name=genes", *lines)
     assert scan(study, *flags).stdout == scan(study, "-i", "exome.bed", "--sets", "sets.txt").stdout
     assert scan(study, *flags, "--annotation-file", "annotations.txt").stdout == expected
@@ -137,3 +140,17 @@ def test_an_oxford_sample_file_has_traits(study, expected, tmp_path):
     flags = "--phenotypes", sample, "--label", "disease_1", "--annotation-file", "annotations.txt", "-d", tmp_path / "d"
     assert rvkit("rare", "-i", "b.bgen", *flags, cwd=study).stdout == expected
     assert summary(tmp_path / "d")["inputs"]["input"] == "b.bgen"
+
+
+def test_a_sample_file_must_not_reorder_a_bgens_own_names(study, tmp_path):
+    names, types, *people = (study / "b.sample").read_text().splitlines()
+    shutil.copy(study / "b.bgen", tmp_path)
+    write(tmp_path / "b.sample", names, types, *sorted(people))
+    assert "another order" in scan(study, "-i", tmp_path / "b.bgen", status=1).message
+
+
+def test_families_that_are_all_0_are_not_compared(study, expected, tmp_path):
+    people = (["0", row["IID"], row["disease_1"]] for row in rows(study / "traits.tsv"))
+    traits = write(tmp_path / "t.tsv", ["FID", "IID", "disease_1"], *people)
+    flags = "--phenotypes", traits, "--label", "disease_1", "--annotation-file", "annotations.txt"
+    assert rvkit("rare", "-i", "exome.bed", *flags, cwd=study).stdout == expected

@@ -13,7 +13,7 @@ EXACT = "--link", "none", "--lambda", 0
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((*RARE, "-i", UNIVARIATE), "-i/--input is given 2 times"),
+        ((*RARE, "-i", UNIVARIATE), "is given twice"),
         ((*RARE, "--common", "--no-common"), "given 2 times"),
         (("rfa", "-i", LANDSCAPE, "--order", 1, "--order=2"), "--order is given 2 times"),
         ((*RARE, "--sample-size", 100), "--sample-size cannot be used by --scoring evidence"),

@@ -22,6 +22,8 @@ FILES = {
         [[s, ["control", "case"][sum(c[:2]) > 0], v] for s, c, v in zip(SAMPLES, COUNTS, VALUES)],
     ),
     "sets": (["set", "variant"], [[f"G{i // 2}", name] for i, name in enumerate(FEATURES)]),
+    "kinship": (["ID1", "ID2", "Kinship"], [[SAMPLES[i], SAMPLES[i + 1], 0.25] for i in range(0, 40, 2)]),
+    "findings": (["set", "p_value", "direction"], [["G0", 0.001, "harmful"], ["G1", 0.5, "NA"]]),
     "genotypes": (None, GENOTYPES),
     "phenotypes": (None, [[value] for value in VALUES[:27]]),
     "landscape": (["sequence", "fitness"], [["".join(" ACD"[s] for s in g), v] for g, v in zip(GENOTYPES, VALUES)]),
@@ -33,6 +35,8 @@ COMMANDS = {
     "cohort": RARE,
     "traits": f"{RARE} --phenotypes traits --label status --covariates age",
     "sets": f"{RARE} --sets sets --permutations 200",
+    "kinship": "rare -i cohort --maf-cutoff 0.2 --sets sets --kinship kinship",
+    "findings": "rare -i cohort --maf-cutoff 0.2 --sets sets --replicate findings",
     "genotypes": f"{RFA} -g genotypes -p phenotypes",
     "phenotypes": f"{RFA} -g genotypes -p phenotypes",
     "landscape": f"{RFA} -i landscape",
@@ -88,7 +92,7 @@ def test_untidy_files_give_the_clean_result(kind, form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, table in FILES.items():
         (tmp_path / name).write_text(spelt(*table), encoding="utf-8")
-    if form == "upper case" and kind == "traits":  # identifiers are matched as typed
+    if form == "upper case" and kind in ("traits", "kinship"):  # identifiers are matched as typed
         (tmp_path / "cohort").write_text(FORMS[form](*FILES["cohort"]), encoding="utf-8")
         (tmp_path / kind).write_text(re.sub("Zoë", "ZOË", spelt(*FILES[kind])), encoding="utf-8")
     clean = result()

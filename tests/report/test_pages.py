@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from helpers import TEST_DATA, rvkit, summary, write
+from helpers import TEST_DATA, rows, rvkit, summary, write
 
 HOSTILE = "<script>alert(1)</script>$x^{$"
 RUNS = {
@@ -18,7 +18,10 @@ RUNS = {
     ),
     "rfa-fast": (("rfa-fast", "-i", "landscape.tsv", "--order", 1, "--lambda", 0), "fit link first_order variance"),
     "rare": (("rare", "-i", "epistatic.tsv"), "members rates null history"),
-    "scan": (("rare", "-i", "univariate.tsv", "--sets", "sets.tsv"), "qq top_sets"),
+    "scan": (
+        ("rare", "-i", "univariate.tsv", "--sets", "sets.tsv"),
+        "manhattan qq top_sets set_1_variants set_1_masks",
+    ),
     "covira": (("covira", "score", "-i", "votes.tsv"), "weights agreement scores"),
 }
 
@@ -44,6 +47,22 @@ def test_every_figure_is_drawn_and_nothing_is_requested(browser, arguments, figu
     text, found = page.inner_text("body").strip(), summary(tmp_path)
     assert text.startswith(found["finding"]) and found["command"] in text
     assert text.endswith(f"Seed 0, rvkit {found['version']}.")
+
+
+def test_one_page_has_each_trait_and_its_top_sets_names(tmp_path):
+    study = "--model", "exome", "--instances", 3000, "--genes", 12, "--traits", 2, "--causal-genes", 2, "--seed", 1
+    rvkit("simulate", *study, "-d", tmp_path)
+    write(tmp_path / "genes", (tmp_path / "annotations.txt").read_text().replace("GENE", HOSTILE[:12]).strip())
+    files = "-i", "exome.bed", "--annotation-file", "genes", "--phenotypes", "traits.tsv"
+    done = rvkit(
+        "rare", *files, "--label", "level_{1:2}", "--quantitative", "-d", "d", "--report", "r.html", cwd=tmp_path
+    )
+    for number in (1, 2):
+        best = min((row for row in rows(done) if row["trait"] == f"level_{number}"), key=lambda r: float(r["p_value"]))
+        assert best["set"] in "".join(ElementTree.parse(tmp_path / f"d/manhattan_{number}.svg").getroot().itertext())
+    assert "loss of function" in (tmp_path / "d/set_1_variants.svg").read_text()
+    assert "lof_damaging, 0.001" in (tmp_path / "d/set_1_masks.svg").read_text()
+    assert "<script" not in (tmp_path / "r.html").read_text()
 
 
 @pytest.mark.parametrize(("kind", "name"), [("rare", "Common_Feature"), ("covira", "predictor_1")])

@@ -23,6 +23,7 @@ from rvkit.wording import plural
 
 ROLES = (VARIANT, SET, ANNOTATION)
 THIRD, FOURTH = 2, 3
+VEP_TABLE = ("## ENSEMBL VARIANT EFFECT PREDICTOR", "#Uploaded_variation\tLocation")
 
 
 def read_annotations(source: Input, asked: Sequence[str]) -> VariantSets:
@@ -34,6 +35,8 @@ def read_annotations(source: Input, asked: Sequence[str]) -> VariantSets:
         return read_consequences([(name, site_lines(path, name))], asked)
     blocks = read_blocks(path)
     first = next(blocks, "")
+    if first.startswith(VEP_TABLE):
+        raise DataError(f"{name} is VEP's table; run VEP with --vcf, or keep only the variant, gene and consequence.")
     if first.startswith(("##fileformat=VCF", "##INFO=", "##FILTER=", "##contig=")):
         return read_consequences([(name, lines_of(itertools.chain([first], blocks)))], asked)
     return _from_table(concatenate(parse_blocks(itertools.chain([first], blocks), name)))

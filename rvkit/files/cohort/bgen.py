@@ -15,7 +15,7 @@ from rvkit.files.cohort.companions import beside
 from rvkit.files.cohort.dosages import hard_calls, note_rule
 from rvkit.files.cohort.on_demand import Reopened, listed_variants, on_demand
 from rvkit.files.cohort.oxford import from_oxford, is_oxford
-from rvkit.files.cohort.samples import named_samples, require_distinct_samples
+from rvkit.files.cohort.samples import locate, named_samples, require_distinct_samples
 from rvkit.files.cohort.source import Source
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
@@ -84,6 +84,10 @@ def _samples(reader: Any, path: str, name: str) -> Table:
             f"{sample_path} has {len(samples):,} samples and {name} {reader.header.nsamples:,}; use its own."
         )
     require_distinct_samples(samples)
+    if reader.header.has_sample_ids:
+        rows = locate(samples, None, arrow.texts(reader.samples), None, name)
+        if np.array_equal(np.sort(rows), np.arange(len(rows))) and (np.diff(rows) < 0).any():
+            raise DataError(f"{sample_path} has the samples that {name} names, but in another order; remove it.")
     return samples
 
 

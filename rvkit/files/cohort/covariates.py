@@ -24,7 +24,7 @@ def read_covariates(
     """Each name is taken from the first file that has it. With a file of their own and no names, all its columns."""
     chosen = [_locate(files, name, "covariates") for name in names]
     if has_own_file and not names:
-        trait_columns = set(map(files[0].table.find, traits))
+        trait_columns = set(map(files[0].table.find, (*traits, *files[0].declared.traits)))
         chosen = [(0, column) for column in files[0].value_columns if column not in trait_columns]
         if not chosen:
             raise DataError(f"{files[0].table.name} has no covariates, only identifiers; check its separator.")
@@ -39,7 +39,7 @@ def read_covariates(
     for index, column in chosen:
         file, table = files[index], files[index].table
         if table.is_numeric(column):
-            is_declared = (index, column) in groups or table.header[column] in file.discrete
+            is_declared = (index, column) in groups or table.header[column] in file.declared.groups
             values = file.spread(_numbered_groups(table, column) if is_declared else read_quantities(table, column))
             levels = np.unique(values[~np.isnan(values)])
             own, is_groups = [values], is_declared or _look_like_groups(levels, int((~np.isnan(values)).sum()))

@@ -17,4 +17,7 @@ def hard_calls(dosages: np.ndarray) -> np.ndarray:
 
 def note_rule() -> None:
     """For the summary."""
-    note(f"A dosage within {MOST_DISTANCE} of 0, 1 or 2 is that call, and any other is a missing call.")
+    note(
+        f"A dosage within {MOST_DISTANCE} of 0, 1 or 2 is that call, and any other is a missing call, "
+        "so uncertain carriers are left out."
+    )

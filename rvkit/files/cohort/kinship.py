@@ -31,6 +31,8 @@ def read_kinship(source: Input, samples: Table, id_name: str | None) -> sparse.c
     """Genotyped samples x themselves: twice the kinship of each pair of relatives, with an empty diagonal."""
     name, n = input_name(source, "the kinship"), len(samples)
     first, second, values = _pairs(source, name, samples, id_name)
+    if len(values) and np.isnan(values).all():
+        raise DataError(f"{name} has no value for any pair; check its columns.")
     if np.nanmax(values, initial=0) > MOST_RELATEDNESS:
         raise DataError(f"{name} has values up to {np.nanmax(values):g}, which are not kinships; check its columns.")
     kept = (first >= 0) & (second >= 0) & (first != second) & (values >= LEAST_RELATEDNESS)

@@ -32,6 +32,7 @@ class Predictions:
         """For a chromosome that step 1 did not see, the mean over all."""
         if chromosome in self.chromosomes:
             return self.values[self.chromosomes.index(chromosome)].astype(float)
+        note(f"The offsets lack chromosome {chromosome or '(unknown)'}, which got their mean.")
         return self.values.mean(axis=0, dtype=float)
 
 
@@ -40,7 +41,9 @@ def read_offsets(source: Input, traits: Sequence[Trait], samples: Table, id_name
     if (path := as_path(source)) is None:
         raise UsageError("`offsets` must be the path of regenie's _pred.list; give other predictions as `covariates`.")
     name, text = display_name(path), read_text(path)
-    if text.startswith(FIRST_CELL) and len(traits) == 1:
+    if text.startswith(FIRST_CELL):
+        if len(traits) > 1:
+            raise UsageError(f"{name} has the predictions of one trait; for several, give step 1's _pred.list.")
         return [_predictions(text, name, traits[0], samples, id_name)]
     lines = ((words(line), line) for _, line in content_lines(text, name))
     listed = {own[0]: line.partition(own[0])[2].strip(' \t,;"') for own, line in lines}

@@ -1,14 +1,14 @@
 """Joining phenotypes and covariates to the genotyped samples, by identifier."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from rvkit.data import arrow
 from rvkit.errors import DataError
-from rvkit.files.cohort.oxford import from_oxford, is_oxford
+from rvkit.files.cohort.oxford import Declared, from_oxford, is_oxford
 from rvkit.files.columns import Role, candidates, say_used, the_only
 from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header, named
@@ -18,6 +18,7 @@ from rvkit.notes import note
 from rvkit.wording import listing, plural
 
 FAMILY = "FID"
+NO_FAMILY = "0"  # as plink2 writes it for all samples, where it knows none
 SAMPLE = Role(
     "the samples' identifiers",
     ("IID",),
@@ -34,7 +35,7 @@ class Joined:
     table: Table
     rows: np.ndarray
     id_column: int | None = None
-    discrete: Sequence[str] = ()  # the columns that the file itself declares to be groups
+    declared: Declared = field(default_factory=Declared)
 
     @property
     def value_columns(self) -> list[int]:
@@ -60,7 +61,7 @@ def join(source: Input, what: str, samples: Table, id_name: str | None, prefix: 
     Values in memory that name no samples go row by row with the genotypes.
     """
     table = read_table(source, name=what)
-    table, discrete = from_oxford(table) if is_oxford(table) else (table, [])
+    table, declared = from_oxford(table) if is_oxford(table) else (table, Declared())
     names_samples = table.has_row_names or candidates(table, SAMPLE) or (id_name and table.find(id_name) is not None)
     if as_path(source) is None and not (names_samples and samples.width):
         if len(table) != len(samples):
@@ -90,7 +91,7 @@ def join(source: Input, what: str, samples: Table, id_name: str | None, prefix: 
         f"Matched {plural(matched, 'sample')} in {table.name}; left out {len(rows) - matched:,} with only genotypes "
         f"and {len(table) - matched:,} without genotypes."
     )
-    return Joined(table, rows, column, discrete)
+    return Joined(table, rows, column, declared)
 
 
 def named_samples(name: str, names: Sequence[str]) -> Table:
@@ -151,11 +152,10 @@ def _keys(
     if family is None or family == column or not with_family:
         return ours, theirs, [column]
     if our_family is not None:
-        both = (
-            arrow.join([side.column(c), ids], " ")
-            for side, c, ids in ((samples, our_family, ours), (table, family, theirs))
-        )
-        return next(both), next(both), [family, column]
+        families = samples.column(our_family), table.column(family)
+        if any(side.unique().to_pylist() == [NO_FAMILY] for side in families):
+            return ours, theirs, [column]
+        return arrow.join([families[0], ours], " "), arrow.join([families[1], theirs], " "), [family, column]
     pasted = arrow.join([table.column(family), theirs], "_")  # as PLINK writes them into VCF files
     if (arrow.positions(ours, theirs) < 0).all() and (arrow.positions(ours, pasted) >= 0).any():
         return ours, pasted, [family, column]
