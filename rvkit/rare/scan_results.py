@@ -94,7 +94,8 @@ class Scan(Result):
         if inflated:
             summary.finding = (
                 f"The p-values are inflated ({listing(inflated)}), so the significant sets may be false: the likely "
-                "causes are relatives, ancestry or a batch that the covariates miss, unless most sets truly act."
+                "causes are relatives without `kinship`, or ancestry or a batch that the covariates miss, unless most "
+                "sets truly act."
             )
             return
         count = f"Found {found:,}" if found else "Nothing found: none"
