@@ -58,9 +58,12 @@ class Predictions(Result):
 def predict_table(
     model: Model, table: GenotypeTable, genotypes: Genotypes, parameters: GenotypeParameters
 ) -> Predictions:
-    """A genotype with a state that the model never saw gets NaN and a note."""
+    """A genotype with a state that the model never saw, or of another length, gets NaN and a note."""
     with concerning(table.name):
         scores, reason, reasons = model.predict(genotypes)
+    changes_length = table.change_length()
+    scores[changes_length], reason[changes_length] = np.nan, len(reasons)
+    reasons.append("a frameshift, an insertion or the like")
     columns = {
         "genotype": table.labels(),
         "score": scores,

@@ -9,6 +9,7 @@ from rvkit.rfa.model import term_shares
 from rvkit.wording import listing, plural
 
 OVERFIT_GAP = 0.05  # between R2 in and out of sample
+USELESS = 0.05  # R2 out of sample
 NARROW_RANGE = 0.1  # of the genotypes between the bounds
 
 
@@ -45,7 +46,8 @@ def describe_fit(summary: Summary, data: Landscape, fitted: Fitted) -> None:
             f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda."
         )
     elif not fitted.converged:
-        summary.notes.append("Warning: the fit did not converge; a larger lambda or a lower order will help.")
+        remedy = "a larger lambda or a lower order" if space.orders.max() > 1 else "a larger lambda"
+        summary.notes.append(f"Warning: the fit did not converge; {remedy} will help.")
     held_out = "" if fitted.cv_r2 is None else f" ({fitted.cv_r2:.1%} out of sample)"
     summary.finding = f"Effects up to order {space.orders.max()} explain {fitted.r2:.1%} of the variance{held_out}."
 
@@ -56,7 +58,7 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
         summary.notes.append("Overfitting: not checked; add `folds=5`.")
     else:
         splits = plural(fitted.n_splits, "fold" if data.replicates is None else "replicate")
-        verdict = "overfits; try a lower order or `select=True`" if fitted.r2 - fitted.cv_r2 > OVERFIT_GAP else "holds"
+        verdict = _verdict(fitted.r2, fitted.cv_r2, int(fitted.model.space.orders.max()))
         summary.notes.append(
             f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample ({splits}); it {verdict}."
         )
@@ -76,6 +78,14 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
     share = f"{percent} of genotypes lie between the bounds" if any(fitted.model.link.levels_off) else "no bounds"
     narrow = " So few carry the information that effects are rough." if fitted.within_range < NARROW_RANGE else ""
     summary.notes.append(f"Dynamic range: {share}; {plural(undetermined, 'effect')} not determined.{narrow}")
+
+
+def _verdict(r2: float, cv_r2: float, order: int) -> str:
+    if cv_r2 < USELESS:
+        return "predicts next to nothing"
+    if r2 - cv_r2 <= OVERFIT_GAP:
+        return "holds"
+    return "overfits; try a lower order or `select=True`" if order > 1 else "overfits, for want of rows for each state"
 
 
 def describe_refits(summary: Summary, fitted: Fitted) -> None:

@@ -15,7 +15,7 @@ from rvkit.files import spelling
 from rvkit.files.columns import Role, candidates, say_used, the_only
 from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header, named
-from rvkit.files.landscape.mutations import NO_CHANGE, from_mutations, is_mutation_list, mutated_states
+from rvkit.files.landscape.mutations import CHANGES_LENGTH, NO_CHANGE, from_mutations, is_mutation_list, mutated_states
 from rvkit.files.landscape.sites import from_sequences, from_site_columns
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
@@ -28,7 +28,7 @@ MUTATION_NAME = r".*(mutation|mutant|substitution)s?"
 SITE_NAME = r"(pos|position|site|locus|[psvx])_?\d+"
 TAG_NAME = r"(.*_)?(barcode|bc|umi|tag|index|primer)s?(_seq|_sequence)?"
 BOOKKEEPING_NAME = rf"(.*_)?(id|row|no|count|reads|rep|replicate|batch|plate|well)s?|{TAG_NAME}"
-PHENOTYPE = Role("the phenotype", ("fitness", "phenotype"), option="phenotype")
+PHENOTYPE = Role("the phenotype", ("fitness", "phenotype"), ("score", "DMS_score"), option="phenotype")
 SEQUENCES = Role("the sequences", option="sequence")
 MUTATIONS = Role("the mutations", option="mutations")
 SAMPLE_ROWS = 500
@@ -65,6 +65,12 @@ class GenotypeTable:
             return from_site_columns(self.table, self.columns, fold_case=model is None)
         return from_sequences(self.table, self.columns[0], fold_case=model is None)
 
+    def change_length(self) -> np.ndarray:
+        """Which rows have a frameshift, an insertion or the like, which no state of a site can stand for."""
+        if self.form != "mutations":
+            return np.zeros(len(self.table), bool)
+        return arrow.matches(self.table.column(self.columns[0]), CHANGES_LENGTH)
+
     def labels(self) -> arrow.Texts:
         """The genotypes as they were typed."""
         return arrow.join([self.table.column(column) for column in self.columns], ",")
@@ -80,7 +86,7 @@ def read_genotype_table(
     """`other_names` are the columns that the user named for other purposes; `model_columns` are a model's sites."""
     table = read_table(source, parameters.separator, "the genotypes")
     asked = [parameters.sequence, parameters.mutations, *(parameters.sites or ()), *other_names]
-    names = [name for name in (*asked, *PHENOTYPE.names) if name and not name.isdigit()]
+    names = [name for name in (*asked, *PHENOTYPE.all_names) if name and not name.isdigit()]
     if all(any(map(named([name]), table.row(0))) for name in model_columns):
         names += model_columns
     table = find_header(table, named(names, f"{SEQUENCE_NAME}|{MUTATION_NAME}|{SITE_NAME}"), _is_genotype)
@@ -155,6 +161,8 @@ def _guess(
     sequences = [column for column in sequences if column in announced] or sequences
     announced = with_name(MUTATION_NAME)
     mutations = [c for c in values if _are_mutation_lists(values[c], c in announced)]
+    of_residues = [column for column in mutations if not any(">" in cell for cell in values[column])]
+    mutations = of_residues or mutations
     if sequences and not (mutations and (parameters.wild_type or parameters.first_position is not None)):
         column = the_only(table, SEQUENCES, sequences)
         if mutations and not any(_say_the_same(values[column], values[other]) for other in mutations):

@@ -1,4 +1,4 @@
-"""Genotypes from mutation lists, such as `A12G:C14T` or `p.[Ala12Gly;Cys14Thr]`."""
+"""Genotypes from mutation lists, such as `A12G:C14T`, `p.[Ala12Gly;Cys14Thr]` or `c.34A>G`."""
 
 import re
 from dataclasses import replace
@@ -18,12 +18,28 @@ LETTERS = dict(zip(_LONG_NAMES.split(), "ACDEFGHIKLMNPQRSTVWY**-"))
 _STATE = f"({'|'.join(LETTERS)}|[A-Z*-])"
 # Sarkisyan et al. put an S, for substitution, before each mutation.
 MUTATION = re.compile(rf"(?:P\.)?S??{_STATE}(\d{{1,7}})(?:{_STATE}|=)", re.ASCII)
-NO_CHANGE = {"", "WT", "WILDTYPE", "WILD-TYPE", "WILD", "TYPE", "P.", "P.=", "="}
+BASE_CHANGE = re.compile(r"(?:[CGN]\.)?(\d{1,7})([ACGT])>([ACGT])", re.ASCII)
+HGVS = ("P.", "C.", "G.", "N.")
+NO_CHANGE = {
+    "",
+    "WT",
+    "WILDTYPE",
+    "WILD-TYPE",
+    "WILD",
+    "TYPE",
+    "SY",
+    "=",
+    *(kind + end for kind in HGVS for end in ("", "=")),
+}
+# Frameshifts, insertions, duplications, extensions, and deletions other than of one named residue.
+CHANGES_LENGTH = r"(?i)\d[A-Z*]{0,3}(FS|EXT)|\d(DELINS|INS|DUP)|(\d_[A-Z]{0,3}|[.;\[])\d+DEL"
 SEPARATORS = r"[\s:;,/+|_\[\]()]"
 
 
 def parse_mutation(text: str) -> tuple[str, int, str] | None:
     """(from, position, to), or None if the text is no mutation."""
+    if match := BASE_CHANGE.fullmatch(text.upper()):
+        return match[2], int(match[1]), match[3]
     if not (match := MUTATION.fullmatch(text.upper())):
         return None
     before, after = match[1], match[3] or match[1]
@@ -46,10 +62,16 @@ def _parse_list(text: str) -> list[tuple[str, int, str] | None]:
 
 
 def from_mutations(table: Table, column: int, first_position: int | None, wild_type: str | None) -> Genotypes:
-    """Sites are numbered from 1, however the file counts. Unset, the file counts from 1 unless it has a 0."""
+    """Sites are numbered from 1, however the file counts. Unset, the file counts from 1 unless it has a 0.
+
+    A row that `CHANGES_LENGTH` comes back as the wild type, and the caller must leave it out.
+    """
     if wild_type is not None and not re.fullmatch(r"[A-Za-z*-]+", wild_type):
         raise UsageError("`wild_type` takes the sequence itself, a letter for each site.")
-    lists = pc.split_pattern(pc.replace_substring_regex(pc.ascii_upper(table.column(column)), SEPARATORS, ":"), ":")
+    cells = pc.if_else(
+        pc.match_substring_regex(table.column(column), CHANGES_LENGTH), arrow.scalar(""), table.column(column)
+    )
+    lists = pc.split_pattern(pc.replace_substring_regex(pc.ascii_upper(cells), SEPARATORS, ":"), ":")
     rows = arrow.to_numpy(pc.list_parent_indices(lists))
     found, words = arrow.factorize(lists.flatten())
     changes = {code: parse_mutation(word) for code, word in enumerate(words) if word not in NO_CHANGE}

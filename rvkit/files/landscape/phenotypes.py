@@ -8,7 +8,7 @@ import numpy as np
 from rvkit.data import arrow
 from rvkit.data.landscape import Landscape
 from rvkit.errors import DataError, UsageError
-from rvkit.files.columns import candidates, find_column, say_used, the_only
+from rvkit.files.columns import find_column, say_used, the_only
 from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header
 from rvkit.files.landscape.genotype_table import PHENOTYPE, GenotypeTable
@@ -33,15 +33,19 @@ def read_landscape(
     repeats = None if replicates is None else _read_beside(replicates, table, "the replicates", one_column=False)
     if phenotypes is not None:
         values = _read_beside(phenotypes, table, "the phenotypes", one_column=True)[0]
-    elif repeats is None or parameters.phenotype or candidates(table, PHENOTYPE):
+    elif repeats is None or parameters.phenotype or any(table.find(name) is not None for name in PHENOTYPE.names):
         values = read_measurements(table, _phenotype_column(found, parameters.phenotype, sigma))
     else:
         measured = (~np.isnan(repeats)).sum(axis=0)
         values = np.nansum(repeats, axis=0) / np.where(measured, measured, np.nan)
         note(f"The phenotype is the mean of {len(repeats)} replicates.")
-    rows = np.flatnonzero(~np.isnan(values))
+    left_out = {"without a phenotype": np.isnan(values)}
+    left_out["with a frameshift, an insertion or the like"] = found.change_length() & ~np.isnan(values)
+    for reason, marked in left_out.items():
+        if marked.any():
+            note(f"Left out {plural(marked.sum(), 'row')} {reason}.")
+    rows = np.flatnonzero(~np.any(list(left_out.values()), axis=0))
     if len(rows) < len(table):
-        note(f"Left out {plural(len(table) - len(rows), 'row')} without a phenotype.")
         genotypes = genotypes.rows(rows)
     weights = None if sigma is None else _weights(table, sigma, rows)
     landscape = Landscape(genotypes, values[rows], weights, None if repeats is None else repeats[:, rows])
