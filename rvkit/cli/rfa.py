@@ -39,6 +39,7 @@ inputs = group(
     option("-p", "--phenotypes", type=INPUT, help="One value for each row of -g."),
     parameter("--phenotype", "The table's phenotype.", metavar="COLUMN"),
     parameter("--sigma", "The table's standard errors; rows weigh 1/sigma^2.", metavar="COLUMN"),
+    parameter("--split", "Rows marked test in it are held out and scored.", metavar="COLUMN"),
     option("--replicates", type=INPUT, help="A column for each replicate; validate across these, not folds."),
     options.separator,
 )

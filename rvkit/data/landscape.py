@@ -42,3 +42,10 @@ class Landscape:
     phenotypes: np.ndarray
     weights: np.ndarray | None = None
     replicates: np.ndarray | None = None  # replicates x rows, NaN where not measured
+    is_test: np.ndarray | None = None  # the rows that the user holds out
+
+    def rows(self, rows: np.ndarray) -> "Landscape":
+        """These rows, none of which is held out."""
+        weights = None if self.weights is None else self.weights[rows]
+        replicates = None if self.replicates is None else self.replicates[:, rows]
+        return Landscape(self.genotypes.rows(rows), self.phenotypes[rows], weights, replicates)

@@ -3,7 +3,10 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from rvkit import notes
+from rvkit.data import arrow
 from rvkit.errors import UsageError, concerning, import_extra
 from rvkit.files.frames import Input, in_order_of
 from rvkit.files.landscape.genotype_table import read_genotype_table
@@ -59,6 +62,7 @@ def fit_landscape(
     """
     from rvkit.files.landscape.phenotypes import read_landscape
     from rvkit.files.landscape.site_combinations import read_site_combinations
+    from rvkit.rfa.accuracy import HeldOut
     from rvkit.rfa.analysis import analyse  # the compiler is slow to import, and `predict` does without it
     from rvkit.rfa.results import LandscapeFit
 
@@ -77,16 +81,25 @@ def fit_landscape(
     if parameters.engine == "glmnet":
         import_extra("glmnet", "reference", "`engine='glmnet'`")
 
+    other_names = parameters.phenotype, parameters.sigma, parameters.split
     with notes.collecting() as reading_notes:
-        table = read_genotype_table(genotypes, parameters, (parameters.phenotype, parameters.sigma), has_phenotype)
+        table = read_genotype_table(genotypes, parameters, other_names, has_phenotype)
         beside = in_order_of(genotypes, phenotypes), in_order_of(genotypes, replicates)
         data, labels = read_landscape(table, parameters, *beside)
+        test = None
+        if data.is_test is not None:
+            fitted_rows, test_rows = np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test)
+            test = data.rows(test_rows), arrow.take(labels, test_rows)
+            data, labels = data.rows(fitted_rows), arrow.take(labels, fitted_rows)
         terms = None if site_combinations is None else read_site_combinations(site_combinations, data.genotypes)
     name = table.name
     del table  # its cells take more memory than the fit
     with one_blas_thread(), workers(parameters.jobs, parameters.scheduler) as run, concerning(name):
         fitted = analyse(data, parameters, terms, run, progress)
-    return LandscapeFit(parameters=parameters, data=data, labels=labels, fitted=fitted, reading_notes=reading_notes)
+    tested = test and HeldOut.of(fitted.model, *test, float(data.phenotypes.mean()))
+    return LandscapeFit(
+        parameters=parameters, data=data, labels=labels, fitted=fitted, tested=tested, reading_notes=reading_notes
+    )
 
 
 def predict(

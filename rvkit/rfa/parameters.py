@@ -33,7 +33,7 @@ class GenotypeParameters(Parameters):
                 raise UsageError("`sites` names a column twice; name each once.")
             object.__setattr__(self, "sites", as_names(self.sites))
         if self.all_sites:
-            self.refuse("names a column of `input`, not of `genotypes`", *forms, "phenotype", "sigma")
+            self.refuse("names a column of `input`, not of `genotypes`", *forms, "phenotype", "sigma", "split")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -42,6 +42,7 @@ class LandscapeParameters(GenotypeParameters):
 
     phenotype: str | None = None
     sigma: str | None = None
+    split: str | None = None
 
     fast: bool = False  # `rfa-fast` rather than `rfa`
     order: int = whole(2, 1)

@@ -15,11 +15,12 @@ from rvkit.files.frames import Input
 from rvkit.files.landscape import model as model_files
 from rvkit.files.outputs import Chunks, write_whole
 from rvkit.results import USUAL_DIGITS, Content, Result, ResultTable, Summary
+from rvkit.rfa.accuracy import HeldOut
 from rvkit.rfa.api import predict
 from rvkit.rfa.fitted import Fitted
 from rvkit.rfa.model import Model, term_shares, variance_shares
 from rvkit.rfa.parameters import LandscapeParameters
-from rvkit.rfa.summary import describe_fit, describe_refits, describe_safeguards
+from rvkit.rfa.summary import describe_fit, describe_refits, describe_safeguards, describe_test
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +40,7 @@ class LandscapeFit(Result):
     data: Landscape
     labels: arrow.Texts  # the genotypes as they were typed
     fitted: Fitted
+    tested: HeldOut | None = None
 
     @property
     def model(self) -> Model:
@@ -67,6 +69,11 @@ class LandscapeFit(Result):
         fitted, model = self.fitted, self.model
         columns = {"genotype": self.labels, "observed": self.data.phenotypes, "score": fitted.scores}
         yield "predictions.tsv", ResultTable({**columns, "predicted": model.phenotypes(fitted.scores)})
+        if tested := self.tested:
+            yield (
+                "test.tsv",
+                ResultTable({"genotype": tested.labels, "observed": tested.observed, "predicted": tested.predicted}),
+            )
         yield "model.json", model_files.to_json(model)
         if model.link.name in model_files.R_LINKS:
             yield "model.txt", model_files.to_r(model)
@@ -101,6 +108,8 @@ class LandscapeFit(Result):
         describe_fit(summary, self.data, self.fitted)
         describe_safeguards(summary, self.data, self.fitted)
         describe_refits(summary, self.fitted)
+        if self.tested:
+            describe_test(summary, self.tested)
 
     def _effects(self) -> ResultTable:
         fitted, model, space = self.fitted, self.model, self.model.space

@@ -4,6 +4,7 @@ import numpy as np
 
 from rvkit.data.landscape import Landscape
 from rvkit.results import Summary
+from rvkit.rfa.accuracy import HeldOut, spearman
 from rvkit.rfa.fitted import Fitted
 from rvkit.rfa.model import term_shares
 from rvkit.wording import listing, plural
@@ -21,6 +22,7 @@ def describe_fit(summary: Summary, data: Landscape, fitted: Fitted) -> None:
     summary.figures |= {
         "r2": fitted.r2,
         "cv_r2": fitted.cv_r2,
+        "cv_spearman": None if fitted.held_out is None else spearman(*fitted.held_out),
         "lambda": fitted.lam,
         "lower": model.lower if linked else None,
         "range": model.range if linked else None,
@@ -60,7 +62,8 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
         splits = plural(fitted.n_splits, "fold" if data.replicates is None else "replicate")
         verdict = _verdict(fitted.r2, fitted.cv_r2, int(fitted.model.space.orders.max()))
         summary.notes.append(
-            f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample ({splits}); it {verdict}."
+            f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample "
+            f"({splits}, Spearman {summary.figures['cv_spearman']:.3f}); it {verdict}."
         )
     curvature = fitted.curvature
     summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
@@ -86,6 +89,17 @@ def _verdict(r2: float, cv_r2: float, order: int) -> str:
     if r2 - cv_r2 <= OVERFIT_GAP:
         return "holds"
     return "overfits; try a lower order or `select=True`" if order > 1 else "overfits, for want of rows for each state"
+
+
+def describe_test(summary: Summary, tested: HeldOut) -> None:
+    """The rows that the user held out."""
+    (r2, correlation), n, unseen = tested.accuracy(), len(tested.observed), int(np.isnan(tested.predicted).sum())
+    summary.figures |= {"test_r2": r2, "test_spearman": correlation, "n_test": n, "n_test_unseen": unseen}
+    if unseen:
+        summary.notes.append(
+            f"The mean stands in for {plural(unseen, 'test row')} with a state that no fitted row has."
+        )
+    summary.finding += f" On {plural(n, 'test row')}, R2 is {r2:.3f} and Spearman {correlation:.3f}."
 
 
 def describe_refits(summary: Summary, fitted: Fitted) -> None:

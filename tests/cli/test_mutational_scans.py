@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
-from helpers import CASES, rows, rvkit, summary, write
+from helpers import CASES, TEST_DATA, numbers, rows, rvkit, summary, write
 
 FIT = ("rfa", "--order", 1, "--link", "none", "--lambda", 0)
 SCAN = {"": 1.0, "A1C": 0.8, "A1D": 0.5, "G2C": 0.3, "G2D": 0.1, "A1C:G2D": 0.05}
@@ -47,6 +48,25 @@ def test_a_change_of_length_is_left_out_and_not_predicted(expected, change, tmp_
     assert done.stdout == expected and "1 row with a frameshift" in done.message
     *others, last = rows(rvkit("predict", "-m", tmp_path / "model.json", "-i", table))
     assert last["predicted"] == "NA" and "frameshift" in last["note"] and not any(row["note"] for row in others)
+
+
+def test_test_rows_are_scored_and_never_fitted(tmp_path):
+    data = [[row["sequence"], row["phenotype"]] for row in rows(TEST_DATA / "landscape.tsv")]
+    marked = [[*row, "train" if number % 5 else "Test"] for number, row in enumerate(data)] + [["WWWWW", 0.5, "test"]]
+    whole = write(tmp_path / "all.tsv", ["sequence", "phenotype", "set"], *marked)
+    training = write(tmp_path / "train.tsv", ["sequence", "phenotype"], *(r[:2] for r in marked if r[2] == "train"))
+    assert rvkit("rfa", "-i", whole, "--split", "set", "-d", tmp_path).stdout == rvkit("rfa", "-i", training).stdout
+
+    observed, predicted = (np.array(numbers(tmp_path / "test.tsv", name)) for name in ("observed", "predicted"))
+    assert np.flatnonzero(np.isnan(predicted)).tolist() == [len(observed) - 1]
+    predicted[-1], found = np.mean(numbers(training, "phenotype")), summary(tmp_path)
+    assert found["test_r2"] == pytest.approx(1 - np.mean((observed - predicted) ** 2) / observed.var())
+    assert found["test_spearman"] == pytest.approx(spearmanr(observed, predicted).statistic)
+    assert min(found["test_r2"], found["cv_spearman"]) > 0.9 and found["n_test"] == len(observed)
+    assert (
+        "mark some rows"
+        in rvkit("rfa", "-i", training, "--split", "sequence", "--sequence", "sequence", status=1).message
+    )
 
 
 def test_a_model_of_noise_is_not_said_to_hold(tmp_path):

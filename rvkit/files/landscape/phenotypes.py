@@ -18,7 +18,7 @@ from rvkit.files.table import Table
 from rvkit.files.text import display_name, read_text
 from rvkit.notes import note
 from rvkit.rfa.parameters import LandscapeParameters
-from rvkit.wording import plural
+from rvkit.wording import listing, plural
 
 ROUNDING_ERROR = 1e-9  # of the largest sigma: what is left of equal replicates' difference
 NEGLIGIBLE_SIGMA = 0.01  # of the median: such a row would outweigh ten thousand others
@@ -48,7 +48,8 @@ def read_landscape(
     if len(rows) < len(table):
         genotypes = genotypes.rows(rows)
     weights = None if sigma is None else _weights(table, sigma, rows)
-    landscape = Landscape(genotypes, values[rows], weights, None if repeats is None else repeats[:, rows])
+    is_test = _test_rows(table, parameters.split, rows) if parameters.split else None
+    landscape = Landscape(genotypes, values[rows], weights, None if repeats is None else repeats[:, rows], is_test)
     return landscape, arrow.take(found.labels(), rows)
 
 
@@ -62,6 +63,14 @@ def _phenotype_column(found: GenotypeTable, asked: str | None, sigma: int | None
         raise UsageError(f"{table.label(column)} cannot be both genotype and phenotype; check `phenotype`.")
     say_used(table, [(PHENOTYPE.noun, [column])])
     return column
+
+
+def _test_rows(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
+    codes, marks = table.codes(table.index(name, "split"))
+    is_test = np.array([mark.casefold() == "test" for mark in marks])[codes[rows]]
+    if is_test.all() or not is_test.any():
+        raise DataError(f"{table.name}, column '{name}' has {listing(marks)}; mark some rows, but not all, as test.")
+    return is_test
 
 
 def _weights(table: Table, column: int, rows: np.ndarray) -> np.ndarray:
