@@ -63,7 +63,7 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
         verdict = _verdict(fitted.r2, fitted.cv_r2, int(fitted.model.space.orders.max()))
         summary.notes.append(
             f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample "
-            f"({splits}, Spearman {summary.figures['cv_spearman']:.3f}); it {verdict}."
+            f"({splits}), with Spearman {summary.figures['cv_spearman']:.3f}; it {verdict}."
         )
     curvature = fitted.curvature
     summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
