@@ -69,7 +69,8 @@ def run_set(context: ScanContext, task: SetTask) -> dict[str, SetResult]:
     """By trait. The calls are read once, and sorted out once for each group of samples."""
     if task.load is None:
         return {label: SetResult(np.zeros(0), np.zeros(0), 0) for group in context.groups for label in group.nulls}
-    calls, parameters, results = task.load(context.rows), context.parameters, {}
+    calls, parameters = task.load(context.rows), context.parameters
+    results: dict[str, SetResult] = {}
     for group in context.groups:
         variants = Classified.of(
             calls.samples(group.rows), parameters.maf_cutoff, parameters.max_missing, task.eligible
@@ -79,13 +80,13 @@ def run_set(context: ScanContext, task: SetTask) -> dict[str, SetResult]:
         if (task.named & variants.rare).any():
             others = _gene_set(context, task, replace(variants, rare=variants.rare & ~task.named))
         tests, cohort = _tests_of(gene), gene.cohort
+        counts = cohort.rare_columns, np.diff(cohort.rare.indptr), int(variants.too_missing.sum())
+        if not cohort.n_features:
+            results |= dict.fromkeys(group.nulls, SetResult(*counts))
+            continue
         for label, null in group.nulls.items():
-            result = SetResult(cohort.rare_columns, np.diff(cohort.rare.indptr), int(variants.too_missing.sum()))
-            if cohort.n_features:
-                p_values, sign, finding = _test(context, task, gene, tests, null)
-                result = replace(result, p_values=p_values, sign=sign, finding=finding, burdens=gene.burdens.test(null))
-                result = _with_conditional_test(context, task, others, result, null, group.conditioned.get(label))
-            results[label] = result
+            result = SetResult(*counts, *_test(context, task, gene, tests, null), gene.burdens.test(null))
+            results[label] = _with_conditional_test(context, task, others, result, null, group.conditioned.get(label))
     return results
 
 

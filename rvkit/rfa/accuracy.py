@@ -23,9 +23,8 @@ class HeldOut:
     @classmethod
     def of(cls, model: Model, test: Landscape, labels: arrow.Texts, usual: float) -> "HeldOut":
         """With the model's predictions."""
-        scores = model.predict(test.genotypes)[0]
-        predicted = np.where(np.isnan(scores), np.nan, model.phenotypes(np.nan_to_num(scores)))
-        return cls(labels, test.phenotypes, predicted, usual)
+        scores, _, _ = model.predict(test.genotypes)
+        return cls(labels, test.phenotypes, model.predicted(scores), usual)
 
     def accuracy(self) -> tuple[float, float]:
         """R2 and Spearman's correlation, without weights. They are NaN where the phenotypes are all the same."""

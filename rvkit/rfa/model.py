@@ -35,6 +35,10 @@ class Model:
         """From genetic scores."""
         return self.lower + self.range * self.link.curve(scores, self.shape)[0]
 
+    def predicted(self, scores: np.ndarray) -> np.ndarray:
+        """`phenotypes` of the scores that `predict` gives: NaN stays NaN, and the link never sees it."""
+        return np.where(np.isnan(scores), np.nan, self.phenotypes(np.nan_to_num(scores)))
+
     def site_numbers(self, term: Term) -> str:
         """Such as `3,7`."""
         return ",".join(str(self.sites[site]) for site in term)

@@ -67,7 +67,7 @@ def predict_table(
     columns = {
         "genotype": table.labels(),
         "score": scores,
-        "predicted": np.where(reason == 0, model.phenotypes(np.nan_to_num(scores)), np.nan),
+        "predicted": model.predicted(scores),
         "note": arrow.take(arrow.texts(reasons), reason),
     }
     return Predictions(
