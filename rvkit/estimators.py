@@ -128,8 +128,9 @@ class ReferenceFreeRegressor(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        order: int | None = None,
+        order: int | str | None = None,
         site_combinations: Any = None,
+        penalty: str | None = None,
         link: str | None = None,
         encoding: str | None = None,
         lambda_: Any = None,
@@ -149,13 +150,13 @@ class ReferenceFreeRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit sequences, mutation lists or a column for each site."""
-        self.result_ = fit_landscape(X, np.asarray(y), **self.get_params())
+        self.result_: Any = fit_landscape(X, np.asarray(y), **self.get_params())
         self.effects_ = self.result_.effects
         self._mean = float(self.result_.data.phenotypes.mean())
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """A genotype with a state that the fit never saw gets the mean phenotype, as scorers take no NaN."""
+        """A genotype that the model cannot predict gets the mean phenotype, as scorers take no NaN."""
         check_is_fitted(self, "result_")
         predicted = self.result_.predict(X, wild_type=self.get_params()["wild_type"])["predicted"]
         return predicted.fillna(self._mean).to_numpy()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -46,6 +47,15 @@ class ListOf(click.ParamType):
             return value
         items = [item.strip() for item in value.split(",") if item.strip()]
         return tuple(self.item.convert(item, param, ctx) for item in items) or self.fail("it is empty.")
+
+
+class InputOrNames(click.Path):
+    """A file; or, if there is none of that name, column names joined by commas."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """The path, or a tuple of the names."""
+        are_names = isinstance(value, tuple) or ("," in value and not os.path.exists(value))
+        return (ListOf() if are_names else INPUT).convert(value, param, ctx)
 
 
 class Command(click.Command):

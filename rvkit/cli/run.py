@@ -43,7 +43,7 @@ def run(
     """
     context = click.get_current_context()
     values, command = context.params, shlex.join(["rvkit", *sys.argv[1:]])
-    inputs = {str(p.name): values[str(p.name)] for p in context.command.params if p.type is options.INPUT}
+    inputs = {str(p.name): values[str(p.name)] for p in context.command.params if _is_input(p, values[str(p.name)])}
     paths = [path for given in inputs.values() for path in as_paths(given)]
     inputs = {
         name: given[0] if isinstance(given, tuple) and len(given) == 1 else given for name, given in inputs.items()
@@ -90,6 +90,11 @@ def run(
     for note in summary.notes:
         terminal.say(note)
     terminal.say(summary.finding, bold=True)
+
+
+def _is_input(parameter: click.Parameter, value: Any) -> bool:
+    may_be_names = isinstance(parameter.type, options.InputOrNames)
+    return parameter.type is options.INPUT or (may_be_names and not isinstance(value, tuple))
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 from rvkit.data import arrow
 from rvkit.data.landscape import Landscape
 from rvkit.rfa.model import Model
+from rvkit.rfa.scoring import score
 from rvkit.rfa.selection.validation import r_squared
 
 
@@ -17,14 +18,15 @@ class HeldOut:
 
     labels: arrow.Texts
     observed: np.ndarray
-    predicted: np.ndarray  # NaN for a state that no fitted row has
+    predicted: np.ndarray  # NaN where the model has nothing to go by
+    sd: np.ndarray
     usual: float  # the fitted rows' mean, which stands in for those
 
     @classmethod
     def of(cls, model: Model, test: Landscape, labels: arrow.Texts, usual: float) -> "HeldOut":
         """With the model's predictions."""
-        scores, _, _ = model.predict(test.genotypes)
-        return cls(labels, test.phenotypes, model.predicted(scores), usual)
+        scored = score(model, test.genotypes)
+        return cls(labels, test.phenotypes, scored.predicted, scored.sd, usual)
 
     def accuracy(self) -> tuple[float, float]:
         """R2 and Spearman's correlation, without weights. They are NaN where the phenotypes are all the same."""

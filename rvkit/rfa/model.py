@@ -1,24 +1,37 @@
 """A fitted model, which predicts phenotypes; and its effects as zero-mean shares of the variance."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rvkit.data.landscape import Genotypes
-from rvkit.errors import DataError
+from rvkit.data.landscape import Site
 from rvkit.rfa.design.space import Space, Term, with_lower_terms
 from rvkit.rfa.links.base import Link
+from rvkit.rfa.mutants import MutationPairs
 
-STOP_ONLY = ("*",)  # a last site that only ends the sequence may be left out
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """How far a new measurement may lie from its prediction, and what to expect of states that were never measured.
+
+    The two tables have a column for each state of the alphabet, and a row for each site that varies. Then follows
+    a row for each state, which stands for any site that had that state only.
+    """
+
+    alphabet: tuple[str, ...]
+    guesses: np.ndarray  # first-order effects, for the states that were not measured; NaN where nothing is known
+    variances: np.ndarray  # what each state adds to the variance of the score
+    assay: float  # the variance of a measurement
+    of_score: float  # the variance of any genotype's score
+    of_pair: float  # what each pair of mutations adds to that
 
 
 @dataclass(frozen=True)
 class Model:
     """phenotype = lower + range x link(intercept + the effects of a genotype's states)."""
 
-    states: dict[int, tuple[str, ...]]  # every known site
-    sites: tuple[int, ...]  # the numbers of those that `space` indexes
+    states: dict[Site, tuple[str, ...]]  # every known site
+    sites: tuple[Site, ...]  # those that `space` indexes
     space: Space
     intercept: float
     effects: np.ndarray
@@ -26,17 +39,32 @@ class Model:
     lower: float = 0.0
     range: float = 1.0
     shape: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    wild_type: dict[int, str] = field(default_factory=dict)
+    wild_type: dict[Site, str] = field(default_factory=dict)
     complete: bool = True
     columns: tuple[str, ...] = ()
-    first_position: int | None = None  # these four are as in the `Genotypes` that it was fitted to
+    first_position: int | None = None
+    offset: int = 0  # these five are as in the `Genotypes` that it was fitted to
+    pairs: MutationPairs | None = None  # of a scan, in place of second-order terms
+    uncertainty: Uncertainty | None = None
+    measured: np.ndarray | None = None  # the fingerprints of the genotypes that have a phenotype
+    beyond_doubles: "Model | None" = None  # of order 1, for higher mutants, where doubles were the highest measured
+
+    @property
+    def order(self) -> int:
+        """The most sites of any effect."""
+        return 2 if self.pairs else int(self.space.orders.max())
+
+    @property
+    def all_effects(self) -> np.ndarray:
+        """Those of `space`, and then those of `pairs`."""
+        return np.concatenate([self.effects, self.pairs.effects]) if self.pairs else self.effects
 
     def phenotypes(self, scores: np.ndarray) -> np.ndarray:
         """From genetic scores."""
         return self.lower + self.range * self.link.curve(scores, self.shape)[0]
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
-        """`phenotypes` of the scores that `predict` gives: NaN stays NaN, and the link never sees it."""
+        """`phenotypes` of the scores that `score` gives: NaN stays NaN, and the link never sees it."""
         return np.where(np.isnan(scores), np.nan, self.phenotypes(np.nan_to_num(scores)))
 
     def site_numbers(self, term: Term) -> str:
@@ -55,56 +83,6 @@ class Model:
         cell = np.unravel_index(column - self.space.starts[index], self.space.shape(term))
         pairs = [(self.sites[site], states[i]) for site, states, i in zip(term, self.term_states(term), cell)]
         return ":".join(f"{site}{'' if state[0].isalpha() else '='}{state}" for site, state in pairs)
-
-    def predict(self, genotypes: Genotypes) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """Scores, NaN for a state the model never saw; then each row's index into a list of notes."""
-        n_rows = genotypes.codes.shape[1]
-        self._require_same_sites(genotypes)
-        codes, note, notes = {}, np.zeros(n_rows, np.int32), [""]
-        for line, (site, names) in zip(genotypes.codes, genotypes.states.items()):
-            known = self.states.get(site) or ((genotypes.wild_type[site],) if genotypes.wild_type else names)
-            caseless = len({name.upper() for name in known}) == len(known)
-            index = {name.upper() if caseless else name: i for i, name in enumerate(known)}
-            found = np.array([index.get(name.upper() if caseless else name, -1) for name in names])
-            for state in np.flatnonzero(found < 0):
-                note[(line == state) & (note == 0)] = len(notes)
-                notes.append(f"unseen state {names[state]} at site {site}")
-            codes[site] = np.maximum(found, 0).astype(np.uint8)[line]
-        for site in set(self.sites) - set(codes):
-            seen = self.wild_type[site] in self.states[site]
-            codes[site] = np.full(n_rows, self.states[site].index(self.wild_type[site]) if seen else 0, np.uint8)
-            if not seen:
-                note[note == 0] = len(notes)
-                notes.append(f"unseen state {self.wild_type[site]} at site {site}")
-        return (np.where(note == 0, self._scores([codes[site] for site in self.sites], n_rows), np.nan), note, notes)
-
-    def _scores(self, codes: list[np.ndarray], n_rows: int) -> np.ndarray:
-        scores = np.full(n_rows, self.intercept)
-        signs = [2 * line.view(np.int8) - 1 for line in codes] if self.space.binary else []
-        for term, block in self.space.blocks(self.effects):
-            if self.space.binary:
-                scores += block.item() * math.prod(signs[site] for site in term)
-            elif block.any():
-                scores += block[tuple(codes[site] for site in term)]
-        return scores
-
-    def _require_same_sites(self, genotypes: Genotypes) -> None:
-        given, known = max(genotypes.states, default=0), max(self.states)
-        lengths = {known}
-        if self.states[known] == STOP_ONLY:
-            lengths.add(known - 1)
-        if genotypes.states.get(given) == STOP_ONLY:
-            lengths.add(known + 1)
-        if genotypes.complete and (given not in lengths if self.complete else given < known):
-            raise DataError(f"these genotypes have {given} sites and the model has {known}; use the same sites.")
-        if not genotypes.complete and not self.wild_type:
-            raise DataError("this model does not know what the mutations change; add `wild_type`.")
-        for site, state in genotypes.wild_type.items():
-            if self.wild_type.get(site, state) != state:
-                raise DataError(
-                    f"site {site} is {self.wild_type[site]} in the model's wild type but {state} here; "
-                    "check `first_position`."
-                )
 
 
 def zero_mean(space: Space, effects: np.ndarray) -> tuple[Space, float, np.ndarray]:
@@ -128,7 +106,7 @@ def zero_mean(space: Space, effects: np.ndarray) -> tuple[Space, float, np.ndarr
 
 
 def term_shares(space: Space, effects: np.ndarray) -> np.ndarray:
-    """Each site-combination's share of the variance of the score."""
+    """Each site-combination's share of the variance of the score over the whole space."""
     return np.bincount(space.term_of, variance_shares(space, effects))
 
 

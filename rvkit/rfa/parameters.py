@@ -8,12 +8,15 @@ from typing import Any
 from rvkit.errors import UsageError
 from rvkit.parameters import Parameters, as_names, one_of, plugin_names, real, whole
 
-FAST_OPTIONS = ("lower", "range", "refine", "engine")
+FAST_OPTIONS = ("refine", "engine")
+FURTHER_ANALYSES = ("select", "ablate", "minimal", "bootstrap")
+MOST_PROPOSALS = 100_000
+PUBLISHED_ORDER = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GenotypeParameters(Parameters):
-    """Where a table has its genotypes. See `rvkit.predict`."""
+    """Where a table has its genotypes."""
 
     sequence: str | None = None
     sites: tuple[str, ...] | None = None
@@ -21,6 +24,7 @@ class GenotypeParameters(Parameters):
     all_sites: bool = False  # every column is a site, as in the R scripts' genotype file
     first_position: int | None = whole(None, 0, 1)
     wild_type: str | None = None
+    offset: int | None = whole(None, -(10**9), 10**9)
     separator: str | None = None
 
     def validate(self) -> None:
@@ -33,7 +37,24 @@ class GenotypeParameters(Parameters):
                 raise UsageError("`sites` names a column twice; name each once.")
             object.__setattr__(self, "sites", as_names(self.sites))
         if self.all_sites:
-            self.refuse("names a column of `input`, not of `genotypes`", *forms, "phenotype", "sigma", "split")
+            self.refuse("names a column of `input`, not of `genotypes`", *forms, "phenotype", "sigma", "split", "by")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PredictionParameters(GenotypeParameters):
+    """See `rvkit.predict`."""
+
+    top: int | None = whole(None, 1, MOST_PROPOSALS)
+    max_mutations: int | None = whole(None, 1)
+
+    def validate(self) -> None:
+        """Proposals come from the model, not from a table."""
+        super().validate()
+        if self.top is None:
+            self.refuse("limits the proposals; add `top`", "max_mutations")
+        else:
+            of_table = "sequence", "sites", "mutations", "first_position", "offset", "separator"
+            self.refuse("describes a table of genotypes, and `top` takes none", *of_table)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,9 +64,11 @@ class LandscapeParameters(GenotypeParameters):
     phenotype: str | None = None
     sigma: str | None = None
     split: str | None = None
+    by: str | None = None
 
     fast: bool = False  # `rfa-fast` rather than `rfa`
-    order: int = whole(2, 1)
+    order: Any = "auto"  # or a number
+    penalty: str = one_of("auto", "lasso", "hierarchical")
     link: str = one_of("sigmoid", *plugin_names("rvkit.rfa.links"))
     encoding: str = one_of("auto", "full", "binary")
     lambda_: Any = "cv"  # or one or more numbers
@@ -67,6 +90,9 @@ class LandscapeParameters(GenotypeParameters):
         """Also settles the lambdas, and whether to refine."""
         super().validate()
         object.__setattr__(self, "lambda_", _checked_lambdas(self.lambda_))
+        object.__setattr__(self, "order", _checked_order(self.order))
+        if self.penalty == "hierarchical" and self.needs_lasso:
+            self.refuse("needs `penalty='lasso'`", *self._lasso_options)
         if not self.fast:
             self.refuse("belongs to `fast=True`", *FAST_OPTIONS)
         if self.link == "none":
@@ -85,11 +111,40 @@ class LandscapeParameters(GenotypeParameters):
     def cross_validates(self) -> bool:
         """One lambda needs no cross-validation, unless folds or an analysis that uses them are asked for."""
         asked = self.given & {"folds", "repeats"} or self.select or self.ablate or self.minimal
-        return len(self.lambdas) != 1 or bool(asked)
+        return len(self.lambdas) != 1 or bool(asked) or self.chooses_order
+
+    @property
+    def needs_lasso(self) -> bool:
+        """Whether an option is given that only the lasso has."""
+        return bool(self._lasso_options)
+
+    @property
+    def _lasso_options(self) -> list[str]:
+        further = [name for name in FURTHER_ANALYSES if getattr(self, name)]
+        return [*further, *["lambda_"] * bool(self.lambdas), *["engine"] * (self.engine == "glmnet")]
+
+    @property
+    def chooses_order(self) -> bool:
+        """A given lambda and the analyses of interactions take pairs, unless `auto` is asked for."""
+        wants_pairs = self.lambdas or self.select or self.ablate or self.minimal
+        return self.order == "auto" and ("order" in self.given or not wants_pairs)
+
+    @property
+    def fixed_order(self) -> int:
+        """Where it is not chosen."""
+        return PUBLISHED_ORDER if self.order == "auto" else self.order
 
     def settings(self) -> dict[str, Any]:
         """Without the options of the other command."""
         return {name: value for name, value in super().settings().items() if self.fast or name not in FAST_OPTIONS}
+
+
+def _checked_order(value: Any) -> str | int:
+    if isinstance(value, str) and value.lower() == "auto":
+        return "auto"
+    if not isinstance(value, numbers.Integral) or value < 1:
+        raise UsageError(f"`order` must be 'auto', or a whole number from 1, not {value!r}.")
+    return int(value)
 
 
 def _checked_lambdas(value: Any) -> str | tuple[float, ...]:

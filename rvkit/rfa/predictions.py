@@ -14,7 +14,8 @@ from rvkit.files.outputs import Chunks
 from rvkit.notes import note
 from rvkit.results import Result, ResultTable, Summary
 from rvkit.rfa.model import Model
-from rvkit.rfa.parameters import GenotypeParameters
+from rvkit.rfa.parameters import PredictionParameters
+from rvkit.rfa.scoring import Scores, score
 from rvkit.wording import listing, plural
 
 if TYPE_CHECKING:
@@ -28,15 +29,31 @@ MOST_UNSEEN_SHARE, MOST_UNSEEN_ROWS = 0.25, 10
 class Predictions(Result):
     """What `rvkit.predict` returns."""
 
-    parameters: GenotypeParameters
+    parameters: PredictionParameters
     table: ResultTable
-    n_unseen: int
-    reasons: list[str]  # why some genotypes have no prediction
+    scored: Scores
+
+    @classmethod
+    def of(cls, labels: arrow.Texts, scored: Scores, parameters: PredictionParameters, **more: Any) -> "Predictions":
+        """With `more` as further columns."""
+        columns = {
+            "genotype": labels,
+            "score": scored.scores,
+            "predicted": scored.predicted,
+            "note": arrow.take(arrow.texts(scored.notes), scored.note_of),
+            "sd": scored.sd,
+        }
+        return cls(parameters=parameters, table=ResultTable(columns | more), scored=scored)
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
-        """Each `genotype`, its `score`, the `predicted` phenotype, and a `note` where there is none."""
+        """Each `genotype`, its `score`, the `predicted` phenotype, a `note`, and the `sd` of a new measurement."""
         return self.table.to_frame()
+
+    @property
+    def n_unseen(self) -> int:
+        """The genotypes without a prediction."""
+        return int(np.isnan(self.scored.scores).sum())
 
     def encode(self, separator: str) -> Chunks:
         """The predictions."""
@@ -48,34 +65,31 @@ class Predictions(Result):
 
     def describe(self, summary: Summary) -> None:
         """How many genotypes were predicted."""
-        count = len(self.table.columns["score"])
-        if self.n_unseen:
-            summary.notes.append(f"NA for {plural(self.n_unseen, 'genotype')}: {listing(self.reasons, 3)}.")
-        summary.figures |= {"n_genotypes": count, "n_unseen": self.n_unseen}
+        scores, note_of, notes = self.scored.scores, self.scored.note_of, self.scored.notes
+        count, is_guess = len(scores), (note_of > 0) & ~np.isnan(scores)
+        for outcome, rows in ("NA for", np.isnan(scores)), ("Less sure for", is_guess):
+            if rows.any():
+                reasons = listing([notes[index] for index in np.unique(note_of[rows])], 3)
+                summary.notes.append(f"{outcome} {plural(rows.sum(), 'genotype')}: {reasons}.")
+        summary.figures |= {"n_genotypes": count, "n_unseen": self.n_unseen, "n_extrapolated": int(is_guess.sum())}
         summary.finding = f"Predicted {count - self.n_unseen:,} of {plural(count, 'genotype')}."
+        if self.parameters.top:
+            rest = "; the search found no more" if count < self.parameters.top else ""
+            summary.finding = f"Proposed {plural(count, 'unmeasured genotype')}, the highest first{rest}."
 
 
 def predict_table(
-    model: Model, table: GenotypeTable, genotypes: Genotypes, parameters: GenotypeParameters
+    model: Model, table: GenotypeTable, genotypes: Genotypes, parameters: PredictionParameters
 ) -> Predictions:
-    """A genotype with a state that the model never saw, or of another length, gets NaN and a note."""
+    """A genotype of another length gets NaN and a note."""
     with concerning(table.name):
-        scores, reason, reasons = model.predict(genotypes)
+        scored = score(model, genotypes)
     changes_length = table.change_length()
-    scores[changes_length], reason[changes_length] = np.nan, len(reasons)
-    reasons.append("a frameshift, an insertion or the like")
-    columns = {
-        "genotype": table.labels(),
-        "score": scores,
-        "predicted": model.predicted(scores),
-        "note": arrow.take(arrow.texts(reasons), reason),
-    }
-    return Predictions(
-        parameters=parameters,
-        table=ResultTable(columns),
-        n_unseen=int(np.count_nonzero(reason)),
-        reasons=[reasons[index] for index in np.unique(reason) if index],
-    )
+    for numbers in scored.scores, scored.predicted, scored.sd:
+        numbers[changes_length] = np.nan
+    scored.note_of[changes_length] = len(scored.notes)
+    scored.notes.append("a frameshift, an insertion or the like")
+    return Predictions.of(table.labels(), scored, parameters)
 
 
 def require_ranks(name: str, genotypes: Genotypes, result: Predictions) -> None:

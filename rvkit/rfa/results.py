@@ -18,9 +18,9 @@ from rvkit.results import USUAL_DIGITS, Content, Result, ResultTable, Summary
 from rvkit.rfa.accuracy import HeldOut
 from rvkit.rfa.api import predict
 from rvkit.rfa.fitted import Fitted
-from rvkit.rfa.model import Model, term_shares, variance_shares
+from rvkit.rfa.model import Model
 from rvkit.rfa.parameters import LandscapeParameters
-from rvkit.rfa.summary import describe_fit, describe_refits, describe_safeguards, describe_test
+from rvkit.rfa.summary import describe_choice, describe_fit, describe_refits, describe_safeguards, describe_test
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from rvkit.report.page import Plot
 
 EFFECT_DIGITS = {"effect": 10, "variance_fraction": 10, "ci_low": USUAL_DIGITS, "ci_high": USUAL_DIGITS}
+MUTATION_DIGITS = dict.fromkeys(("effect", "se", "phenotype_change"), USUAL_DIGITS)
+ANY_MUTATION = "any"
 DETAIL_DIGITS = dict.fromkeys(("lambda", "r2_in", "r2_out", "r2_lost", "variance_fraction"), 8)
 
 
@@ -50,10 +52,10 @@ class LandscapeFit(Result):
     @cached_property
     def effects(self) -> "pd.DataFrame":
         """The intercept, and then a row for each effect."""
-        return self._effects().to_frame()
+        return self.effects_table().to_frame()
 
-    def predict(self, genotypes: Input, **options: Any) -> "pd.DataFrame":
-        """The table of `rvkit.predict` for these genotypes."""
+    def predict(self, genotypes: Input = None, **options: Any) -> "pd.DataFrame":
+        """The table of `rvkit.predict` for these genotypes, or with `top`, of proposals."""
         return predict(self.model, genotypes, **options).predictions
 
     def save(self, path: str | os.PathLike) -> None:
@@ -62,23 +64,25 @@ class LandscapeFit(Result):
 
     def encode(self, separator: str) -> Chunks:
         """The effects."""
-        return self._effects().encode(separator)
+        return self.effects_table().encode(separator)
 
     def details(self) -> Iterator[tuple[str, Content]]:
         """The model, its predictions, and the table of each analysis that was made."""
         fitted, model = self.fitted, self.model
         columns = {"genotype": self.labels, "observed": self.data.phenotypes, "score": fitted.scores}
-        yield "predictions.tsv", ResultTable({**columns, "predicted": model.phenotypes(fitted.scores)})
+        columns["predicted"] = model.phenotypes(fitted.scores)
+        columns["held_out"] = fitted.scores * np.nan if fitted.held_out_means is None else fitted.held_out_means
+        yield "predictions.tsv", ResultTable(columns)
         if tested := self.tested:
-            yield (
-                "test.tsv",
-                ResultTable({"genotype": tested.labels, "observed": tested.observed, "predicted": tested.predicted}),
-            )
+            columns = {"genotype": tested.labels, "observed": tested.observed, "predicted": tested.predicted}
+            yield "test.tsv", ResultTable({**columns, "sd": tested.sd})
+        if fitted.mutations:
+            yield "mutations.tsv", ResultTable(fitted.mutations.columns(model), MUTATION_DIGITS)
         yield "model.json", model_files.to_json(model)
-        if model.link.name in model_files.R_LINKS:
+        if model.link.name in model_files.R_LINKS and not model.pairs:
             yield "model.txt", model_files.to_r(model)
         yield "cv.tsv", _table("lambda r2_in r2_out", fitted.curve)
-        shares = zip(model.space.terms, term_shares(model.space, model.effects))
+        shares = zip(fitted.shares.terms, fitted.shares.of_terms)
         variances = [(len(term), model.site_numbers(term), share) for term, share in shares]
         yield "variance.tsv", _table("order sites variance_fraction", variances)
         if fitted.selection:
@@ -106,28 +110,37 @@ class LandscapeFit(Result):
     def describe(self, summary: Summary) -> None:
         """The model, its three safeguards, and the further analyses."""
         describe_fit(summary, self.data, self.fitted)
+        describe_choice(summary, self.fitted)
         describe_safeguards(summary, self.data, self.fitted)
         describe_refits(summary, self.fitted)
         if self.tested:
             describe_test(summary, self.tested)
 
-    def _effects(self) -> ResultTable:
-        fitted, model, space = self.fitted, self.model, self.model.space
-        sites = [model.site_numbers(term) for term in space.terms]
-        cells = (itertools.product(*model.term_states(term)) for term in space.terms)
+    def effects_table(self) -> ResultTable:
+        """The main table."""
+        fitted, model, shares = self.fitted, self.model, self.fitted.shares
+        sites = np.array([model.site_numbers(term) for term in shares.terms], object)
         determined = np.concatenate([[fitted.within_range > 0], fitted.determined])
         columns = {
-            "order": np.concatenate([[0], space.orders[space.term_of]]),
-            "sites": ["", *(sites[term] for term in space.term_of.tolist())],
-            "states": ["", *map(",".join, itertools.chain.from_iterable(cells))],
-            "effect": np.concatenate([[model.intercept], model.effects]),
-            "variance_fraction": np.concatenate([[0], variance_shares(space, model.effects)]),
+            "order": np.concatenate([[0], shares.orders[shares.term_of]]),
+            "sites": ["", *sites[shares.term_of]],
+            "states": ["", *map(",".join, _effect_states(model))],
+            "effect": np.concatenate([[model.intercept], model.all_effects]),
+            "variance_fraction": np.concatenate([[0], shares.of_effects]),
             "n": np.concatenate([[len(self.data.phenotypes)], fitted.carriers]),
             "determined": determined.astype(np.int64),
         }
         if fitted.intervals is not None:
             columns["ci_low"], columns["ci_high"] = np.where(determined, fitted.intervals, np.nan)
         return ResultTable(columns, EFFECT_DIGITS)
+
+
+def _effect_states(model: Model) -> Iterator[Sequence[str]]:
+    for term in model.space.terms:
+        yield from itertools.product(*model.term_states(term))
+    if model.pairs and model.uncertainty:
+        yield from itertools.repeat((ANY_MUTATION, ANY_MUTATION), len(model.pairs.site_keys))
+        yield from np.array(model.uncertainty.alphabet)[model.pairs.mutations % model.pairs.n_letters].tolist()
 
 
 def _table(header: str, rows: Sequence[tuple]) -> ResultTable:

@@ -6,7 +6,6 @@ from rvkit.data.landscape import Landscape
 from rvkit.results import Summary
 from rvkit.rfa.accuracy import HeldOut, spearman
 from rvkit.rfa.fitted import Fitted
-from rvkit.rfa.model import term_shares
 from rvkit.wording import listing, plural
 
 OVERFIT_GAP = 0.05  # between R2 in and out of sample
@@ -18,40 +17,61 @@ def describe_fit(summary: Summary, data: Landscape, fitted: Fitted) -> None:
     """The model's size and link, and the variance by order."""
     model, space = fitted.model, fitted.model.space
     linked = model.link.is_scaled
-    by_order = np.bincount(space.orders, term_shares(model.space, model.effects))
+    by_order, n_effects = dict.fromkeys(fitted.r2_by_order, 0.0) | fitted.shares.by_order, len(model.all_effects)
     summary.figures |= {
         "r2": fitted.r2,
         "cv_r2": fitted.cv_r2,
         "cv_spearman": None if fitted.held_out is None else spearman(*fitted.held_out),
+        "order": model.order,
+        "penalty": fitted.penalty,
         "lambda": fitted.lam,
         "lower": model.lower if linked else None,
         "range": model.range if linked else None,
         "converged": fitted.converged,
         "n_genotypes": len(data.phenotypes),
-        "n_effects": space.size,
+        "n_effects": n_effects,
         "encoding": "binary" if space.binary else "full",
-        "variance_by_order": {int(order): by_order[order] for order in np.unique(space.orders)},
+        "variance_by_order": by_order,
+        "variance_over": "measured" if fitted.shares.over_measured else "all",
     }
     constant = len(model.states) - len(model.sites)
     summary.notes.append(
         f"{plural(len(data.phenotypes), 'genotype')}, {plural(len(model.sites), 'site')}"
         f"{f' ({constant:,} constant left out)' if constant else ''}, "
-        f"{plural(space.size, 'effect')} ({summary.figures['encoding']} encoding)."
+        f"{plural(n_effects, 'effect')} ({summary.figures['encoding']} encoding)."
     )
     bounds = f", lower {model.lower:.4g}, range {model.range:.4g}" if linked else ""
-    summary.notes.append(f"Link {model.link.name}{bounds}; lambda {fitted.lam:.3g}.")
-    shares = ", ".join(f"order {order} {share:.1%}" for order, share in summary.figures["variance_by_order"].items())
-    summary.notes.append(f"Variance of the score: {shares}.")
+    penalty = "hierarchical penalty" if fitted.lam is None else f"lasso, lambda {fitted.lam:.3g}"
+    summary.notes.append(f"Link {model.link.name}{bounds}; {penalty}.")
+    if model.order > 1:
+        shares = ", ".join(f"order {order} {share:.1%}" for order, share in fitted.shares.by_order.items())
+        over = " over the measured genotypes, since they are few of all" if fitted.shares.over_measured else ""
+        summary.notes.append(f"Variance of the score{over}: {shares}.")
     if len(fitted.ran_away):
         summary.figures["ran_away"] = names = [model.effect_name(column) for column in fitted.ran_away]
         summary.notes.append(
             f"Warning: there is no finite optimum, and these effects ran away: {listing(names)}. Use a lambda."
         )
     elif not fitted.converged:
-        remedy = "a larger lambda or a lower order" if space.orders.max() > 1 else "a larger lambda"
-        summary.notes.append(f"Warning: the fit did not converge; {remedy} will help.")
+        remedies = [*["a larger lambda"] * (fitted.lam is not None), *["a lower order"] * (model.order > 1)]
+        summary.notes.append(f"Warning: the fit did not converge; try {' or '.join(remedies) or 'another `link`'}.")
     held_out = "" if fitted.cv_r2 is None else f" ({fitted.cv_r2:.1%} out of sample)"
-    summary.finding = f"Effects up to order {space.orders.max()} explain {fitted.r2:.1%} of the variance{held_out}."
+    summary.finding = f"Effects up to order {model.order} explain {fitted.r2:.1%} of the variance{held_out}."
+
+
+def describe_choice(summary: Summary, fitted: Fitted) -> None:
+    """The orders and penalties that were tried."""
+    summary.figures |= {"cv_r2_by_order": fitted.r2_by_order, "cv_r2_by_penalty": fitted.r2_by_penalty}
+    if len(fitted.r2_by_order) > 1:
+        tried = ", ".join(f"order {order} {r2:.3f}" for order, r2 in fitted.r2_by_order.items())
+        verdict = (
+            "clearly predict better" if fitted.model.order > 1 else "do not clearly predict better, and are left out"
+        )
+        summary.notes.append(f"R2 out of sample: {tried}. Pairs {verdict}.")
+        if fitted.model.beyond_doubles:
+            summary.notes.append("No row tests them beyond doubles, so higher mutants are predicted by order 1.")
+    elif fitted.pairs_too_many:
+        summary.notes.append("Pairs were not tried: there are more than the limit.")
 
 
 def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> None:
@@ -60,7 +80,7 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
         summary.notes.append("Overfitting: not checked; add `folds=5`.")
     else:
         splits = plural(fitted.n_splits, "fold" if data.replicates is None else "replicate")
-        verdict = _verdict(fitted.r2, fitted.cv_r2, int(fitted.model.space.orders.max()))
+        verdict = _verdict(fitted, fitted.cv_r2)
         summary.notes.append(
             f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample "
             f"({splits}), with Spearman {summary.figures['cv_spearman']:.3f}; it {verdict}."
@@ -83,12 +103,14 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
     summary.notes.append(f"Dynamic range: {share}; {plural(undetermined, 'effect')} not determined.{narrow}")
 
 
-def _verdict(r2: float, cv_r2: float, order: int) -> str:
+def _verdict(fitted: Fitted, cv_r2: float) -> str:
     if cv_r2 < USELESS:
         return "predicts next to nothing"
-    if r2 - cv_r2 <= OVERFIT_GAP:
+    if fitted.r2 - cv_r2 <= OVERFIT_GAP:
         return "holds"
-    return "overfits; try a lower order or `select=True`" if order > 1 else "overfits, for want of rows for each state"
+    if fitted.model.order == 1 or len(fitted.r2_by_order) > 1:  # then a lower order is not there, or did worse
+        return "overfits, for want of rows for each effect, so go by the second figure"
+    return "overfits; try a lower order"
 
 
 def describe_test(summary: Summary, tested: HeldOut) -> None:
@@ -96,9 +118,7 @@ def describe_test(summary: Summary, tested: HeldOut) -> None:
     (r2, correlation), n, unseen = tested.accuracy(), len(tested.observed), int(np.isnan(tested.predicted).sum())
     summary.figures |= {"test_r2": r2, "test_spearman": correlation, "n_test": n, "n_test_unseen": unseen}
     if unseen:
-        summary.notes.append(
-            f"The mean stands in for {plural(unseen, 'test row')} with a state that no fitted row has."
-        )
+        summary.notes.append(f"The mean stands in for {plural(unseen, 'test row')} that the model cannot predict.")
     summary.finding += f" On {plural(n, 'test row')}, R2 is {r2:.3f} and Spearman {correlation:.3f}."
 
 

@@ -54,16 +54,26 @@ class GenotypeTable:
 
     def genotypes(self, parameters: GenotypeParameters, model: Model | None = None) -> Genotypes:
         """A model says how its mutations are numbered, and by its own states, whether letter case matters."""
-        first_position = parameters.first_position
+        first_position, offset = parameters.first_position, parameters.offset
+        if model and offset is None and (self.form != "mutations" or model.first_position is not None):
+            offset = model.offset
         if self.form == "mutations":
             if first_position is None and model:
                 first_position = model.first_position
-            return from_mutations(self.table, self.columns[0], first_position, parameters.wild_type)
-        if parameters.wild_type or first_position is not None:
-            raise UsageError("`wild_type` and `first_position` go with mutation lists; add `mutations`.")
+            found = from_mutations(self.table, self.columns[0], first_position, parameters.wild_type)
+            return found.renumbered(offset or 0)
+        if first_position is not None:
+            raise UsageError("`first_position` goes with mutation lists; add `mutations`.")
         if self.form == "sites":
-            return from_site_columns(self.table, self.columns, fold_case=model is None)
-        return from_sequences(self.table, self.columns[0], fold_case=model is None)
+            found = from_site_columns(self.table, self.columns, fold_case=model is None)
+        else:
+            found = from_sequences(self.table, self.columns[0], fold_case=model is None)
+        found = found.renumbered(offset or 0)
+        return found.with_wild_type(parameters.wild_type) if parameters.wild_type else found
+
+    def rows(self, rows: np.ndarray) -> "GenotypeTable":
+        """Only these rows, and only the genotypes' columns."""
+        return GenotypeTable(self.table.select(rows, self.columns), self.form, tuple(range(len(self.columns))))
 
     def change_length(self) -> np.ndarray:
         """Which rows have a frameshift, an insertion or the like, which no state of a site can stand for."""

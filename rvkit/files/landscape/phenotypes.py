@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rvkit.data import arrow
-from rvkit.data.landscape import Landscape
+from rvkit.data.landscape import Genotypes, Landscape
 from rvkit.errors import DataError, UsageError
 from rvkit.files.columns import find_column, say_used, the_only
 from rvkit.files.frames import Input, as_path
@@ -20,21 +20,27 @@ from rvkit.notes import note
 from rvkit.rfa.parameters import LandscapeParameters
 from rvkit.wording import listing, plural
 
+MOST_GROUPS = 1000
 ROUNDING_ERROR = 1e-9  # of the largest sigma: what is left of equal replicates' difference
 NEGLIGIBLE_SIGMA = 0.01  # of the median: such a row would outweigh ten thousand others
 
 
-def read_landscape(
+def read_landscapes(
     found: GenotypeTable, parameters: LandscapeParameters, phenotypes: Input, replicates: Input
-) -> tuple[Landscape, arrow.Texts]:
-    """The rows that have a phenotype, and their genotypes as typed."""
-    table, genotypes = found.table, found.genotypes(parameters)
+) -> dict[str, tuple[Landscape, arrow.Texts]]:
+    """For each group of `by`, or else under "": the rows that have a phenotype, and their genotypes as typed.
+
+    `replicates` may be a tuple of the table's own columns.
+    """
+    table = found.table
+    groups = _groups(table, parameters.by)
+    genotypes = _genotypes(found, parameters, groups)
     sigma = table.index(parameters.sigma, "sigma") if parameters.sigma else None
-    repeats = None if replicates is None else _read_beside(replicates, table, "the replicates", one_column=False)
+    repeats = _replicates(table, replicates)
     if phenotypes is not None:
         values = _read_beside(phenotypes, table, "the phenotypes", one_column=True)[0]
     elif repeats is None or parameters.phenotype or any(table.find(name) is not None for name in PHENOTYPE.names):
-        values = read_measurements(table, _phenotype_column(found, parameters.phenotype, sigma))
+        values = read_measurements(table, _phenotype_column(found, parameters))
     else:
         measured = (~np.isnan(repeats)).sum(axis=0)
         values = np.nansum(repeats, axis=0) / np.where(measured, measured, np.nan)
@@ -44,20 +50,67 @@ def read_landscape(
     for reason, marked in left_out.items():
         if marked.any():
             note(f"Left out {plural(marked.sum(), 'row')} {reason}.")
-    rows = np.flatnonzero(~np.any(list(left_out.values()), axis=0))
-    if len(rows) < len(table):
-        genotypes = genotypes.rows(rows)
-    weights = None if sigma is None else _weights(table, sigma, rows)
-    is_test = _test_rows(table, parameters.split, rows) if parameters.split else None
-    landscape = Landscape(genotypes, values[rows], weights, None if repeats is None else repeats[:, rows], is_test)
-    return landscape, arrow.take(found.labels(), rows)
+    is_kept = ~np.any(list(left_out.values()), axis=0)
+
+    landscapes = {}
+    for (group, members), own in zip(groups.items(), genotypes):
+        rows = members[is_kept[members]]
+        if len(rows) < len(members):
+            own = own.rows(np.flatnonzero(is_kept[members]))
+        weights = None if sigma is None else _weights(table, sigma, rows)
+        is_test = _test_rows(table, parameters.split, rows) if parameters.split else None
+        landscape = Landscape(own, values[rows], weights, None if repeats is None else repeats[:, rows], is_test)
+        landscapes[group] = landscape, arrow.take(found.labels(), rows)
+    return landscapes
 
 
-def _phenotype_column(found: GenotypeTable, asked: str | None, sigma: int | None) -> int:
+def _groups(table: Table, name: str | None) -> dict[str, np.ndarray]:
+    """Each one's rows."""
+    if name is None:
+        return {"": np.arange(len(table))}
+    column = table.index(name, "by")
+    codes, groups = table.codes(column)
+    if "" in groups:
+        raise table.error((codes == groups.index("")).argmax(), column, "names no group; fill it in or remove the row")
+    if len(groups) > MOST_GROUPS:
+        raise DataError(
+            f"{table.name}, {table.label(column)} has more than the limit of {MOST_GROUPS} groups; check `by`."
+        )
+    return {group: np.flatnonzero(codes == groups.index(group)) for group in sorted(groups)}
+
+
+def _genotypes(found: GenotypeTable, parameters: LandscapeParameters, groups: dict[str, np.ndarray]) -> list[Genotypes]:
+    """Each group is read by itself, since backgrounds differ in their wild type. All count positions alike."""
+    if parameters.by is None:
+        return [found.genotypes(parameters)]
+    genotypes = [found.rows(rows).genotypes(parameters) for rows in groups.values()]
+    if len({own.first_position for own in genotypes}) > 1:
+        return _genotypes(found, replace(parameters, first_position=0), groups)
+    return genotypes
+
+
+def _replicates(table: Table, source: Input) -> np.ndarray | None:
+    """Replicates x rows."""
+    if not is_column_list(source):
+        return None if source is None else _read_beside(source, table, "the replicates", one_column=False)
+    columns = [table.index(name, "replicates") for name in source]
+    if len(set(columns)) < max(len(columns), 2):
+        raise UsageError("`replicates` takes two or more different columns.")
+    say_used(table, [("the replicates", columns)])
+    return np.array([read_measurements(table, column) for column in columns])
+
+
+def is_column_list(source: Input) -> bool:
+    """Whether this input is the names of columns, and not their values."""
+    return isinstance(source, list | tuple) and all(isinstance(name, str) for name in source)
+
+
+def _phenotype_column(found: GenotypeTable, parameters: LandscapeParameters) -> int:
     """By name, or else the one numeric column that serves nothing else."""
-    table, column = found.table, find_column(found.table, PHENOTYPE, asked)
+    table, column = found.table, find_column(found.table, PHENOTYPE, parameters.phenotype)
     if column is None:
-        free = (c for c in range(table.has_row_names, table.width) if c not in found.columns and c != sigma)
+        taken = {*found.columns, *map(table.find, filter(None, (parameters.sigma, parameters.by, parameters.split)))}
+        free = (c for c in range(table.has_row_names, table.width) if c not in taken)
         column = the_only(table, PHENOTYPE, list(filter(table.is_numeric, free)))
     if column in found.columns:
         raise UsageError(f"{table.label(column)} cannot be both genotype and phenotype; check `phenotype`.")

@@ -14,14 +14,15 @@ from rvkit.wording import listing
 def read_site_combinations(source: Input, genotypes: Genotypes) -> tuple[tuple[int, ...], ...]:
     """By site number. Constant sites have no effects and drop out of their combinations."""
     name, varying = input_name(source, "`site_combinations`"), genotypes.varying
+    known = list(genotypes.states)
     combinations: list[tuple[int, ...]] = []
     constant: set[int] = set()
     for number, items in _listed(source, name):
         if not items or not all(item.isdecimal() for item in items):
             raise DataError(f"{name}, line {number} is not a list of site numbers; write it as 1,3.")
         sites = set(map(int, items))
-        if min(sites) < 1 or (genotypes.complete and max(sites) > max(genotypes.states)):
-            raise DataError(f"{name}, line {number} has no such site; they run from 1 to {max(genotypes.states)}.")
+        if not sites <= set(genotypes.states) and (genotypes.complete or min(sites) <= genotypes.offset):
+            raise DataError(f"{name}, line {number} has no such site; they run from {known[0]} to {known[-1]}.")
         constant |= sites - set(varying)
         combinations.append(tuple(sorted(sites & set(varying))))
     if constant:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rvkit.data import arrow
-from rvkit.data.landscape import MOST_STATES, Genotypes
+from rvkit.data.landscape import MOST_STATES, Genotypes, Site
 from rvkit.errors import DataError
 from rvkit.files import spelling
 from rvkit.files.table import Table
@@ -36,7 +36,7 @@ def from_sequences(table: Table, column: int, fold_case: bool) -> Genotypes:
     return from_letters(dict(enumerate(np.ascontiguousarray(letters.T), 1)))
 
 
-def from_letters(sites: dict[int, np.ndarray]) -> Genotypes:
+def from_letters(sites: dict[Site, np.ndarray]) -> Genotypes:
     """From each site's ASCII codes."""
     codes, states = np.empty((len(sites), len(next(iter(sites.values())))), np.uint8), {}
     for line, (site, letters) in zip(codes, sites.items()):
@@ -48,7 +48,8 @@ def from_letters(sites: dict[int, np.ndarray]) -> Genotypes:
 
 def from_site_columns(table: Table, columns: Sequence[int], fold_case: bool) -> Genotypes:
     """States are sorted as numbers where all are numbers, and otherwise as text."""
-    codes, states = np.empty((len(columns), len(table)), np.uint8), {}
+    codes = np.empty((len(columns), len(table)), np.uint8)
+    states: dict[Site, tuple[str, ...]] = {}
     for site, column in enumerate(columns):
         found, typed = table.codes(column)
         names = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", name) for name in typed]

@@ -45,18 +45,28 @@ class Design(Protocol):
 
 def make_design(space: Space, genotypes: np.ndarray, fits_at_once: int = 1) -> Design:
     """The cheaper design for these sites x rows. One that would not fit in memory is refused."""
+    if _suits_walsh(space, genotypes):
+        return WalshDesign.of(space, genotypes)
+    require_memory(space, genotypes, fits_at_once)
+    return SparseDesign(genotypes.shape[1], *cells.sparse_columns(space, genotypes))
+
+
+def _suits_walsh(space: Space, genotypes: np.ndarray) -> bool:
+    """Whether a transform of the whole space is cheaper than a pass over the rows."""
     n_sites, n_rows = genotypes.shape
     fits = space.binary and n_sites <= MOST_WALSH_SITES and space.size <= MOST_WALSH_EFFECTS
-    if fits and 2**n_sites * n_sites <= max(n_rows * space.size, CHEAP_TRANSFORM):  # a transform is cheaper than a pass
-        return WalshDesign.of(space, genotypes)
-    entries = cells.most_entries(space, genotypes)
+    return fits and 2**n_sites * n_sites <= max(n_rows * space.size, CHEAP_TRANSFORM)
+
+
+def require_memory(space: Space, genotypes: np.ndarray, fits_at_once: int) -> None:
+    """For a sparse design and its fits."""
+    entries, n_rows = cells.most_entries(space, genotypes), genotypes.shape[1]
     needed = (1 + fits_at_once) * entries * BYTES_PER_ENTRY + fits_at_once * n_rows * BYTES_PER_ROW
     if needed > machine.memory():
         raise DataError(
             f"this model ({space.size:,} effects, {n_rows:,} genotypes) needs about {needed / 1e9:,.1f} GB and "
             f"{machine.memory() / 1e9:,.1f} GB are available; use fewer `jobs`, {SMALLER}."
         )
-    return SparseDesign(n_rows, *cells.sparse_columns(space, genotypes))
 
 
 def column_variances(design: Design, weights: np.ndarray) -> np.ndarray:

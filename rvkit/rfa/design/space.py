@@ -69,15 +69,20 @@ class Space:
         return np.isin(self.site_matrix, term).sum(axis=1) == len(term)
 
 
-def up_to_order(n_states: Sequence[int], order: int, binary: bool) -> Space:
-    """All combinations of at most this many sites."""
-    counts = [1] + [0] * min(order, len(n_states))  # effects of each order, without listing them
+def count_effects(n_states: Sequence[int], order: int, binary: bool) -> int:
+    """The size of `up_to_order`, without listing its terms."""
+    counts = [1] + [0] * min(order, len(n_states))  # of each order
     for states in n_states:
         for k in range(min(len(counts) - 1, MOST_ORDER + 1), 0, -1):
             counts[k] += counts[k - 1] * (1 if binary else states)
-    _refuse_above_limit(sum(counts) - 1)
+    return sum(counts) - 1
+
+
+def up_to_order(n_states: Sequence[int], order: int, binary: bool) -> Space:
+    """All combinations of at most this many sites."""
+    _refuse_above_limit(count_effects(n_states, order, binary))
     sites = range(len(n_states))
-    terms = (term for k in range(1, len(counts)) for term in itertools.combinations(sites, k))
+    terms = (term for k in range(1, min(order, len(sites)) + 1) for term in itertools.combinations(sites, k))
     return Space(tuple(n_states), tuple(terms), binary)
 
 

@@ -27,6 +27,11 @@ class SparseDesign:
     scale: np.ndarray
     offset: np.ndarray
 
+    @classmethod
+    def empty(cls, n_rows: int) -> "SparseDesign":
+        """Without a column."""
+        return cls(n_rows, np.zeros(1, np.int64), np.zeros(0, np.uint32), np.zeros(0), np.zeros(0))
+
     def scores(self, effects: np.ndarray) -> np.ndarray:
         """X effects."""
         scores = np.zeros(self.n_rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Study:
     allowed: np.ndarray  # which effects may be fitted
     folds: np.ndarray | None = None  # repeats x rows
     replicates: np.ndarray | None = None  # replicates x rows, NaN where not measured
-    splits: tuple[int, ...] = ()  # those with variance to explain
+    splits: tuple[int, ...] = ()  # those that can be fitted and tested
 
     def sides(self, split: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The phenotypes and weights to fit, and those to test on."""
@@ -52,9 +53,21 @@ class Study:
         return self.workflow.problem(self.design, *self.sides(split)[:2], self.allowed & allowed)
 
     def scored(self, split: int, problem: Problem, fit: Fit) -> "Scored":
-        """The fit with its R2 on both sides of the split."""
+        """The fit with its R2 on both sides of the split.
+
+        Out of sample it is 1 - SSE / (the mean over the splits of the test rows' sum of squares), so that its
+        mean is the R2 of the pooled predictions. A small fold's own sum of squares is mostly noise.
+        """
         predicted, (y, weights, y_test, test_weights) = predictions(problem, fit), self.sides(split)
-        return Scored(fit, r_squared(y, predicted, weights), r_squared(y_test, predicted, test_weights))
+        r2_out = 1 - test_weights @ (y_test - predicted) ** 2 / self.test_squares
+        return Scored(fit, r_squared(y, predicted, weights), float(r2_out))
+
+    @cached_property
+    def test_squares(self) -> float:
+        """Of a split's test rows, on average, around the mean of all rows."""
+        mean = np.average(self.y, weights=self.weights)
+        tests = (self.sides(split)[2:] for split in self.splits or (ALL_ROWS,))
+        return float(np.mean([weights @ (y - mean) ** 2 for y, weights in tests]))
 
 
 @dataclass(frozen=True)
@@ -96,17 +109,16 @@ def deal_folds(genotype: np.ndarray, n_folds: int, repeats: int, seed: int) -> n
 
 
 def usable_splits(study: Study, count: int) -> tuple[int, ...]:
-    """Those whose phenotype varies on both sides."""
+    """Those with rows to test, and a phenotype that varies among the others."""
 
-    def varies(y: np.ndarray, weights: np.ndarray) -> bool:
-        return bool(weights.any() and np.ptp(y[weights > 0]) > 0)
+    def is_usable(y: np.ndarray, weights: np.ndarray, _: np.ndarray, test_weights: np.ndarray) -> bool:
+        return bool(test_weights.any() and weights.any() and np.ptp(y[weights > 0]) > 0)
 
-    sides = ((split, study.sides(split)) for split in range(count))
-    usable = tuple(split for split, side in sides if varies(*side[:2]) and varies(*side[2:]))
+    usable = tuple(split for split in range(count) if is_usable(*study.sides(split)))
     if not usable:
         raise DataError(
-            "the phenotype does not vary within any fold, so nothing can be cross-validated; "
-            "use fewer `folds`, or one `lambda_` without further analyses."
+            "the phenotype does not vary without any one fold, so nothing can be cross-validated; "
+            "use one `lambda_` without further analyses."
         )
     return usable
 

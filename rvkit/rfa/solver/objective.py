@@ -4,16 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rvkit.rfa.solver.bounds import LEAST_RANGE, NONE, Bounds, Regression
 from rvkit.rfa.solver.lasso import JITTER, Step
 from rvkit.rfa.solver.problem import Effort, Fit, Problem
 
-LEAST_RANGE = 1e-6
-LEAST_VARIANCE = 1e-14  # of the curve's values; below it, they do not determine the range
 SHAPE_STIFFNESS = 1e-5  # of the total sum of squares, for each squared step between shape parameters
 DAMPING_UNITS = 100  # in the total sum of squares
 FEWEST_NEWCOMERS = 300
 INNER_SLACK = 5  # tolerances of gain that the inner lasso need not chase
-RANGE_ROW, FIRST_SHAPE_ROW = 2, 3  # of the Jacobian, after the intercept and the lower bound
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,7 @@ class Point:
     value: np.ndarray  # of the curve
     slope: np.ndarray
     residual: np.ndarray
+    directions: np.ndarray  # in which the lower bound and the range may move
 
     @property
     def position(self) -> np.ndarray:
@@ -38,7 +37,7 @@ class Objective:
     def __init__(self, problem: Problem, lam: float, free_link: bool, free_effects: bool) -> None:
         self.problem, self.free_link, self.free_effects = problem, free_link, free_effects
         self.absolute_penalty, self.square_penalty = (lam * part for part in problem.penalty.coefficients())
-        self.range_penalty = lam * problem.penalty.range_factor
+        self.range_penalty, self.range_ridge = (lam * part for part in problem.penalty.range_coefficients())
         self.weight = problem.weights.sum()
         self.mean = problem.weights @ problem.y / self.weight
         self.centred = problem.y - self.mean
@@ -48,28 +47,29 @@ class Objective:
         self.stiffness = SHAPE_STIFFNESS * self.total * steps.T @ steps
 
     def evaluate(self, fit: Fit) -> Point:
-        """A free lower bound and range are set to their best values, which straightens the valley.
-
-        They are the regression of y on the curve's values c: range = (cov(c, y) - penalty / 2) / var(c).
-        """
+        """A free lower bound and range are set to their best values, which straightens the valley."""
         weights, score = self.problem.weights, fit.intercept + self.problem.design.scores(fit.effects)
         value, slope = self.problem.link.curve(score, fit.shape)
-        lower, height = fit.lower, fit.range
+        bounds = Bounds(fit.lower, fit.range, NONE)
         if self.free_link:
             mean = weights @ value / self.weight
             deviation = value - mean
             weighted = weights * deviation
-            spread = weighted @ deviation
-            if spread > LEAST_VARIANCE * self.weight:
-                height = max((weighted @ self.centred - self.range_penalty / 2) / spread, LEAST_RANGE)
-            lower = self.mean - height * mean
+            covariation = weighted @ self.centred - self.range_penalty / 2
+            regression = Regression(self.weight, self.mean, mean, weighted @ deviation + self.range_ridge, covariation)
+            bounds = self.problem.limits.best(regression, fit.range)
+        lower, height, directions = bounds
         residual = self.problem.y - lower
         residual -= height * value
         sse = (weights * residual) @ residual
-        objective = sse + self.absolute_penalty @ np.abs(fit.effects) + self.range_penalty * height
+        objective = (
+            sse
+            + self.absolute_penalty @ np.abs(fit.effects)
+            + (self.range_penalty + self.range_ridge * height) * height
+        )
         objective += fit.shape @ self.stiffness @ fit.shape + self.square_penalty @ fit.effects**2
         fit = replace(fit, lower=lower, range=height, sse=sse, objective=objective)
-        return Point(fit, score, value, slope, residual)
+        return Point(fit, score, value, slope, residual, directions)
 
     def at(self, fit: Fit, position: np.ndarray) -> Point:
         """The point with this `Point.position`, and otherwise as `fit`."""
@@ -85,7 +85,7 @@ class Objective:
         """
         problem, fit = self.problem, point.fit
         ridge, score_slope = damping * self.damping_unit, fit.range * point.slope
-        weighted_jacobian, gradient, hessian = self._link_derivatives(point, score_slope)
+        weighted_jacobian, gradient, hessian = self.link_derivatives(point, score_slope)
         hessian += np.diag(ridge + JITTER * hessian.diagonal())
         whiten = np.linalg.inv(np.linalg.cholesky(hessian))
         white_gradient = whiten @ gradient
@@ -113,23 +113,26 @@ class Objective:
                 white_gradient = white_gradient + white_cross @ (new - start)
                 gain = step.threshold @ (np.abs(start) - np.abs(new)) - effect_gradient[columns] @ (new - start)
         link_move = -whiten.T @ white_gradient
-        shape_move = link_move[FIRST_SHAPE_ROW:] if self.free_link else 0 * fit.shape
+        shape_move = link_move[1 + len(point.directions) :] if self.free_link else 0 * fit.shape
         return np.concatenate([effects - fit.effects, link_move[:1], shape_move]), 2 * (gain - gradient @ link_move)
 
-    def _link_derivatives(self, point: Point, score_slope: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """J W, the gradient and J W J', where J's rows are the intercept and, if free, lower, range and shape."""
+    def link_derivatives(self, point: Point, score_slope: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """J W, the gradient and J W J', where J's rows are the intercept and, if free, bounds and shape."""
         fit, jacobian = point.fit, score_slope[None]
         if self.free_link:
             shape_slopes = fit.range * self.problem.link.shape_slopes(point.score, fit.shape)
-            jacobian = np.vstack([score_slope, np.ones_like(score_slope), point.value, shape_slopes])
+            bound_slopes = [of_lower + of_range * point.value for of_lower, of_range in point.directions]
+            jacobian = np.vstack([score_slope, *bound_slopes, shape_slopes])
         weighted = jacobian * self.problem.weights
         hessian = np.array([weighted @ row for row in jacobian])
         gradient = -(weighted @ point.residual)
         if self.free_link:
+            first_shape, of_range = 1 + len(point.directions), point.directions[:, 1]
+            hessian[1:first_shape, 1:first_shape] += self.range_ridge * np.outer(of_range, of_range)
             if fit.range > LEAST_RANGE:
-                gradient[RANGE_ROW] += self.range_penalty / 2
-            gradient[FIRST_SHAPE_ROW:] += self.stiffness @ fit.shape
-            hessian[FIRST_SHAPE_ROW:, FIRST_SHAPE_ROW:] += self.stiffness
+                gradient[1:first_shape] += of_range * (self.range_penalty / 2 + self.range_ridge * fit.range)
+            gradient[first_shape:] += self.stiffness @ fit.shape
+            hessian[first_shape:, first_shape:] += self.stiffness
         return weighted, gradient, hessian
 
     def _working_set(self, effects: np.ndarray, gradient: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from rvkit.rfa.design.base import Design
 from rvkit.rfa.links.base import Link
 from rvkit.rfa.penalties.base import Penalty
+from rvkit.rfa.solver.bounds import NO_LIMITS, Limits
 
 FIRST_DAMPING = 1e-3
 
@@ -20,6 +21,7 @@ class Problem:
     y: np.ndarray
     weights: np.ndarray  # 0 for rows that are held out
     penalty: Penalty
+    limits: Limits = NO_LIMITS
 
 
 @dataclass(frozen=True)

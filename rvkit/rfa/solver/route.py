@@ -47,7 +47,7 @@ def plan_route(workflow: Workflow, problem: Problem, orders: np.ndarray, run: Ma
     small = _pilot_problem(problem, columns)
     mean = np.average(problem.y, weights=problem.weights)
     no_effects, no_shape = np.zeros(len(columns)), np.zeros(problem.link.n_shape)
-    starts = [Fit(no_effects, 0, lower, height, no_shape) for lower, height in _starting_bounds(workflow, problem)]
+    starts = [Fit(no_effects, 0, lower, height, no_shape) for lower, height in starting_bounds(workflow, problem)]
     steepness = starts[0].range * problem.link.curve(np.zeros(1), no_shape)[1][0]
     top = _entry(problem, (problem.y - mean) * steepness) or 1.0
     lam = PILOT_LAMBDA * top
@@ -94,7 +94,7 @@ def steps_between(high: float, low: float) -> list[float]:
     return [high * (low / high) ** (k / count) for k in range(1, count)]
 
 
-def _starting_bounds(workflow: Workflow, problem: Problem) -> list[tuple[float, float]]:
+def starting_bounds(workflow: Workflow, problem: Problem) -> list[tuple[float, float]]:
     """(lower, range) for each cold start: the user's, else the phenotype's extremes and inner quantiles."""
     if not workflow.link.is_scaled:
         return [(0.0, 1.0)]

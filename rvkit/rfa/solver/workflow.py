@@ -7,6 +7,7 @@ import numpy as np
 from rvkit.rfa.design.base import Design
 from rvkit.rfa.links.base import Link
 from rvkit.rfa.penalties.base import Penalty
+from rvkit.rfa.solver.bounds import NO_LIMITS, Limits
 from rvkit.rfa.solver.gauss_newton import solve
 from rvkit.rfa.solver.problem import Effort, Fit, Problem
 
@@ -23,6 +24,7 @@ class Workflow:
     refine: bool = False
     lower: float | None = None
     range: float | None = None
+    limits: Limits = NO_LIMITS
     glmnet: bool = False
     anchor: Fit | None = None  # refining starts from this link, so that a fit does not depend on those before
 
@@ -34,7 +36,8 @@ class Workflow:
     def problem(self, design: Design, y: np.ndarray, weights: np.ndarray, allowed: np.ndarray) -> Problem:
         """Only a joint fit penalises the range, as it does an effect."""
         range_factor = 1.0 if self.joint and self.finds_link else 0.0
-        return Problem(design, self.link, y, weights, self.penalty.of(design, weights, allowed, range_factor))
+        penalty = self.penalty.of(design, weights, allowed, range_factor)
+        return Problem(design, self.link, y, weights, penalty, self.limits)
 
     def held(self, problem: Problem, fit: Fit, lam: float, effort: Effort) -> Fit:
         """Fit the effects, with the link held as it is in `fit`."""

@@ -1,0 +1,60 @@
+"""One model that cross-validation has tried, and whether another clearly beats it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rvkit.rfa.coding.base import Coding
+from rvkit.rfa.hierarchy.evidence import Learnt
+from rvkit.rfa.selection.validation import ALL_ROWS, Stage, Study
+from rvkit.rfa.solver.problem import Fit, predictions
+from rvkit.rfa.solver.route import Route
+
+CLEAR = 2.0  # standard errors
+LEAST_GAIN = 0.01  # of the simpler model's squared error
+LEAST_R2_GAIN = 5e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A penalty, an order and limits for the bounds, fitted to every split. It has a `route` or is `learnt`."""
+
+    coding: Coding
+    study: Study
+    stage: Stage
+    curve: list[tuple[float, float, float]] = field(default_factory=list)  # lambda, R2 in and R2 out
+    route: Route | None = None  # of the lasso
+    learnt: list[Learnt] = field(default_factory=list)  # by the hierarchical penalty, as `stage.results`
+
+    @property
+    def penalty(self) -> str:
+        """As the option spells it."""
+        return "hierarchical" if self.learnt else "lasso"
+
+    @property
+    def fit(self) -> Fit:
+        """Of all rows."""
+        return self.stage.results[-1].fit
+
+    @cached_property
+    def held_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean prediction from the splits that test it, and its weighted squared error in them."""
+        problem, (total, times, errors) = self.study.problem(ALL_ROWS), np.zeros((3, len(self.study.y)))
+        for split, result in zip(self.study.splits, self.stage.results):
+            predicted, (_, _, observed, weights) = predictions(problem, result.fit), self.study.sides(split)
+            total += predicted * (weights > 0)
+            times += weights > 0
+            errors += weights * (observed - predicted) ** 2
+        return total / np.where(times, times, np.nan), errors
+
+    def gain_over(self, other: "Candidate", rows: np.ndarray | bool = True) -> tuple[float, float]:
+        """The fall in these rows' held-out squared error, and its standard error across genotypes."""
+        gains = np.bincount(self.coding.library.genotype, (other.held_out[1] - self.held_out[1]) * rows)
+        return float(gains.sum()), float(gains.std() * np.sqrt(len(gains)))
+
+    def clearly_beats(self, simpler: "Candidate") -> bool:
+        """By more than chance would give, and by enough to matter."""
+        gain, error = self.gain_over(simpler)
+        matters = self.stage.r2_out - simpler.stage.r2_out > max(LEAST_GAIN * (1 - simpler.stage.r2_out), LEAST_R2_GAIN)
+        return matters and gain > CLEAR * error
