@@ -3,7 +3,7 @@
 A parameter that is None has the default of the function's option of that name.
 """
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from rvkit.errors import DataError, import_extra
 from rvkit.rare.api import find_bins
 from rvkit.rfa.api import fit_landscape
+from rvkit.rfa.results import LandscapeFit
 
 import_extra("sklearn", "estimators", "rvkit.estimators")
 
@@ -150,7 +151,7 @@ class ReferenceFreeRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit sequences, mutation lists or a column for each site."""
-        self.result_: Any = fit_landscape(X, np.asarray(y), **self.get_params())
+        self.result_ = cast(LandscapeFit, fit_landscape(X, np.asarray(y), **self.get_params()))
         self.effects_ = self.result_.effects
         self._mean = float(self.result_.data.phenotypes.mean())
         return self

@@ -7,8 +7,9 @@ Let g_k be the effective number of parameters that the data determine in block k
 Each term of the noise is estimated in the same way, from its share of the residuals. A site-combination may
 depart from its block's variance, so that a few strong interactions are not shrunken along with many absent ones.
 
-A wider range also costs evidence, g log(range), since it makes every effect count for more. Without that cost
-the effects would shrink away from their penalty while the range grew, until the sigmoid was a straight line.
+The fit itself minimises the squared error that is expected under the posterior of the scores. A wider range
+then has a cost, since it magnifies their errors. Without that cost the effects would shrink away from their
+penalty while the range grew, until the sigmoid was a straight line.
 """
 
 from dataclasses import dataclass, replace
@@ -23,17 +24,19 @@ from rvkit.rfa.solver.gauss_newton import solve
 from rvkit.rfa.solver.problem import Effort, Fit, Problem
 
 MOST_ROUNDS = 30
-HELD_ROUNDS = 2  # of a start without effects, before the bounds are freed
+HELD_ROUNDS, HELD_WARM_ROUNDS = 2, 1  # before the bounds are freed: from no effects, and from a simpler fit
 ROUND = Effort(tolerance=1e-4, steps=2, accuracy=1e-2, most_gram=0)
 PROBED_ROWS, FEWEST_PROBES, MOST_PROBES = 20_000, 2, 16  # rows x probes
 
 # A round changes nothing that matters if it gains less log evidence than this, and the range stands still.
-GAIN_PER_PARAMETER, LEAST_GAIN, RANGE_CHANGE = 1e-3, 0.02, 0.003
+GAIN_PER_PARAMETER, LEAST_GAIN, RANGE_CHANGE = 1e-3, 0.02, 1e-3
 
 HINT = 0.3  # effective parameters that speak for a block's starting variance
-LOCAL_HINT = 2.0  # and for the block's variance, within a site-combination
-MOST_CHANGE = 10.0  # of a variance in one round
-HASTE, MOST_HASTE = 1.5, 4.0  # a block's steps lengthen while they keep their direction
+LOCAL_HINT = 3.0  # and for the block's variance, within a site-combination
+MOST_CHANGE = 5.0  # of a variance in one round
+HASTE, MOST_HASTE = 2.0, 8.0  # the data move interactions' variances slowly, so steps in one direction lengthen
+BANDED_SCORES = 5  # either side of 0, in bands of width 1
+MOST_SCORE_VARIANCE = 0.15  # over a wider spread, the link is too far from straight for the approximation
 LEAST_NOISE = 1e-7
 LEAST_NOISE_SHARE = 0.003  # of the largest row's; quieter rows would take over the fit
 
@@ -63,6 +66,7 @@ class _Tally(NamedTuple):
     effective: np.ndarray
     noise_squares: np.ndarray
     noise_effective: np.ndarray
+    left: np.ndarray  # 1 - leverage, of each row
 
 
 def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
@@ -71,12 +75,13 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
     n_probes = int(np.clip(PROBED_ROWS // is_fitted.sum(), FEWEST_PROBES, MOST_PROBES))
     probes = np.random.default_rng([plan.seed, 2]).choice([-1.0, 1.0], (n_probes, len(problem.y))) * is_fitted
     solutions = np.zeros((n_probes, len(fit.effects)))
-    held_rounds = 0 if fit.effects.any() else HELD_ROUNDS
+    held_rounds = HELD_WARM_ROUNDS if fit.effects.any() else HELD_ROUNDS
     haste, steps = np.ones(len(prior.variances)), np.zeros(len(prior.variances))
     sources = prior.noise_sources(problem, fit)
+    score_variances = None
     for done in range(MOST_ROUNDS):
         is_free, earlier_range = plan.free_link and done >= held_rounds, fit.range
-        weighted = prior.on(problem, sources)
+        weighted = replace(prior.on(problem, sources), score_variances=score_variances)
         fit = solve(weighted, fit, LAMBDA, ROUND, is_free)
         noise_shares = prior.noise[:, None] * sources * weighted.weights
         tally = _tally(Posterior(weighted, fit, is_free), fit, probes, solutions, noise_shares)
@@ -84,28 +89,40 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
         effective = np.bincount(prior.parts.block_of, tally.effective).clip(min=0)
         squares = np.bincount(prior.parts.block_of, tally.squares / prior.local) + HINT * prior.unit * prior.parts.hints
         earlier_steps, steps = steps, np.log(squares / (effective + HINT) / prior.variances)
-        haste = np.where(earlier_steps * steps > 0, np.minimum(HASTE * haste, MOST_HASTE), 1)
+        haste = np.where(prior.parts.interacts & (earlier_steps * steps > 0), np.minimum(HASTE * haste, MOST_HASTE), 1)
         variances = prior.variances * _limited(np.exp(haste * steps))
         noise = _next_noise(prior.noise, tally, sources[OF_SCORE, is_fitted].max(), plan.most_score_noise)
         local = _next_local(prior, tally, variances)
         gain = _gain(effective, variances / prior.variances) + _gain(tally.noise_effective, noise / prior.noise)
-        range_factor = effective.sum() / fit.range**2 if plan.free_link else 0.0
-        prior = replace(prior, variances=variances, local=local, noise=noise, range_factor=range_factor)
+        prior = replace(prior, variances=variances, local=local, noise=noise)
 
+        if problem.link.is_scaled:
+            score_variances = _score_variances(weighted, fit, is_fitted - tally.left)
         latest = prior.noise_sources(problem, fit)
         sources = (sources + latest) / 2 if done >= held_rounds else latest  # whole steps would swing to and fro
         is_still = abs(np.log(fit.range / earlier_range)) < plan.slack * RANGE_CHANGE
         is_idle = gain < plan.slack * max(GAIN_PER_PARAMETER * effective.sum(), LEAST_GAIN)
         if done > held_rounds and is_still and is_idle:
             break
-    return Learnt(prior, prior.on(problem, sources), fit)
+    return Learnt(prior, replace(prior.on(problem, sources), score_variances=score_variances), fit)
+
+
+def _score_variances(problem: Problem, fit: Fit, leverages: np.ndarray) -> np.ndarray:
+    """leverage / (weight slope^2). One row's probes are too noisy, so rows of like scores are pooled."""
+    score = fit.intercept + problem.design.scores(fit.effects)
+    information = problem.weights * (fit.range * problem.link.curve(score, fit.shape)[1]) ** 2
+    band = (score.clip(-BANDED_SCORES, BANDED_SCORES) + BANDED_SCORES).astype(np.intp)
+    variances = np.bincount(band, leverages) / np.maximum(np.bincount(band, information), LEAST_NOISE)
+    return variances.clip(0, MOST_SCORE_VARIANCE)[band]
 
 
 def _tally(
     posterior: Posterior, fit: Fit, probes: np.ndarray, solutions: np.ndarray, noise_shares: np.ndarray
 ) -> _Tally:
     determined, left = (np.mean(each, axis=0) for each in zip(*map(posterior.probe, probes, solutions)))
-    return _Tally(fit.effects**2, determined, noise_shares @ posterior.residuals**2, (noise_shares @ left).clip(min=0))
+    return _Tally(
+        fit.effects**2, determined, noise_shares @ posterior.residuals**2, (noise_shares @ left).clip(min=0), left
+    )
 
 
 def _next_noise(noise: np.ndarray, tally: _Tally, steepest: float, most_score_noise: float) -> np.ndarray:

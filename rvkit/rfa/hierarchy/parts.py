@@ -15,7 +15,7 @@ from rvkit.rfa import chemistry
 from rvkit.rfa.coding.cells import CellCoding
 from rvkit.rfa.coding.wild_type import WildTypeCoding
 
-LARGE, USUAL, SMALL, INTERACTION = 1.0, 0.5, 0.3, 0.15  # hints
+LARGE, USUAL, SMALL, INTERACTION = 1.0, 0.5, 0.3, 0.1  # hints
 REGION = 20  # sites between the knots of the trend along the sequence
 PAIR_PROFILES = 4  # of each of two sites, whose products are shared within the pair
 MOST_PROFILED_CELLS = 50_000
@@ -38,6 +38,7 @@ class Parts:
     block_of: np.ndarray  # each part's
     group_of: np.ndarray  # each part's site-combination within its block, numbered through all blocks; or NONE
     hints: np.ndarray  # each block's variance
+    interacts: np.ndarray  # which blocks are of an order above 1
 
     @classmethod
     def of(cls, coding: CellCoding | WildTypeCoding) -> "Parts":
@@ -50,8 +51,8 @@ class Parts:
             np.full(size, NONE) if block.terms is None else first + block.terms
             for block, size, first in zip(blocks, sizes, np.cumsum(sizes) - sizes)
         ]
-        hints = np.array([block.hint for block in blocks]) ** 2
-        return cls(sparse.csc_array(loadings), np.repeat(np.arange(len(blocks)), sizes), np.concatenate(groups), hints)
+        hints, block_of = np.array([block.hint for block in blocks]), np.repeat(np.arange(len(blocks)), sizes)
+        return cls(sparse.csc_array(loadings), block_of, np.concatenate(groups), hints**2, hints == INTERACTION)
 
 
 def _of_mutations(coding: WildTypeCoding) -> list[list[Block]]:

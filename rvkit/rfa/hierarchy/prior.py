@@ -32,7 +32,6 @@ class Prior:
     local: np.ndarray  # of each part, as a multiple of its block's
     noise: np.ndarray  # a, b and, with standard errors, c
     sigma_squared: np.ndarray | None  # of each row, up to a factor
-    range_factor: float = 0.0
 
     def noise_sources(self, problem: Problem, fit: Fit) -> np.ndarray:
         """Terms x rows: what `noise` multiplies."""
@@ -41,10 +40,10 @@ class Prior:
 
     def on(self, problem: Problem, sources: np.ndarray) -> Problem:
         """The problem with inverse variances as its weights and penalty factors."""
-        penalty = Hierarchical(1 / (self.variances[self.parts.block_of] * self.local), self.range_factor)
+        penalty = Hierarchical(1 / (self.variances[self.parts.block_of] * self.local))
         return replace(problem, weights=(problem.weights > 0) / (self.noise @ sources), penalty=penalty)
 
-    def assay_variances(self) -> np.ndarray | float:
+    def assay_variances(self) -> np.ndarray:
         """Of each row, without the error in its score."""
-        measured = 0 if self.sigma_squared is None else self.noise[MEASURED] * self.sigma_squared
+        measured = np.zeros(1) if self.sigma_squared is None else self.noise[MEASURED] * self.sigma_squared
         return self.noise[CONSTANT] + measured

@@ -8,6 +8,7 @@ import numpy as np
 from rvkit.parameters import load_plugin, plugin_name
 
 LARGEST_EXPONENT = 100
+SMALL_STEP = 1e-3
 
 
 class Link(ABC):
@@ -26,6 +27,10 @@ class Link(ABC):
     @abstractmethod
     def curve(self, score: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The value and the slope."""
+
+    def bend(self, score: np.ndarray, shape: np.ndarray) -> np.ndarray:
+        """The second derivative, by a central difference."""
+        return (self.curve(score + SMALL_STEP, shape)[1] - self.curve(score - SMALL_STEP, shape)[1]) / (2 * SMALL_STEP)
 
     def shape_slopes(self, score: np.ndarray, shape: np.ndarray) -> np.ndarray:
         """Shape parameters x rows: the curve's derivatives."""

@@ -1,6 +1,6 @@
 """What a penalty must provide. The solver adds to the squared error
 
-    lambda (a_j |e_j| + q_j e_j^2) for each effect, and likewise for the range,
+    lambda (sum over effects of (a_j |e_j| + q_j e_j^2) + range_factor x range),
 
 and a penalty says what a and q are.
 """
@@ -35,10 +35,6 @@ class Penalty(ABC):
     @abstractmethod
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """a and q, with 0 for the effects that stay out."""
-
-    def range_coefficients(self) -> tuple[float, float]:
-        """a and q of the range."""
-        return self.range_factor, 0.0
 
     @property
     def allowed(self) -> np.ndarray:

@@ -11,7 +11,3 @@ class Hierarchical(Lasso):
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """No absolute part."""
         return np.zeros(len(self.factors)), np.where(self.allowed, self.factors, 0)
-
-    def range_coefficients(self) -> tuple[float, float]:
-        """Nor for the range."""
-        return 0.0, self.range_factor

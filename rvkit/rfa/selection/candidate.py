@@ -48,13 +48,17 @@ class Candidate:
             errors += weights * (observed - predicted) ** 2
         return total / np.where(times, times, np.nan), errors
 
-    def gain_over(self, other: "Candidate", rows: np.ndarray | bool = True) -> tuple[float, float]:
-        """The fall in these rows' held-out squared error, and its standard error across genotypes."""
-        gains = np.bincount(self.coding.library.genotype, (other.held_out[1] - self.held_out[1]) * rows)
-        return float(gains.sum()), float(gains.std() * np.sqrt(len(gains)))
+    def gain_over(self, other: "Candidate", rows: np.ndarray | bool = True, power: float = 2) -> float:
+        """The fall in these rows' held-out |error|^power, in standard errors across the genotypes."""
+        falls = (other.held_out[1] ** (power / 2) - self.held_out[1] ** (power / 2)) * rows
+        gains = np.bincount(self.coding.library.genotype, falls)
+        return float(gains.mean() * np.sqrt(len(gains)) / (gains.std() or 1))
 
     def clearly_beats(self, simpler: "Candidate") -> bool:
-        """By more than chance would give, and by enough to matter."""
-        gain, error = self.gain_over(simpler)
-        matters = self.stage.r2_out - simpler.stage.r2_out > max(LEAST_GAIN * (1 - simpler.stage.r2_out), LEAST_R2_GAIN)
-        return matters and gain > CLEAR * error
+        """By enough to matter, and by more than chance would give.
+
+        Where few rows are active, they make squared errors too noisy to show a gain, so absolute ones count too.
+        """
+        least = max(LEAST_GAIN * (1 - simpler.stage.r2_out), LEAST_R2_GAIN)
+        matters = self.stage.r2_out - simpler.stage.r2_out > least
+        return matters and max(self.gain_over(simpler, power=power) for power in (1, 2)) > CLEAR

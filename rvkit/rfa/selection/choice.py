@@ -142,15 +142,12 @@ class Contest:
         counts = self.library.n_mutations
         if not self.library.is_scan or counts.max() <= 2:
             return True
-        return pairs.gain_over(singles, counts >= max(np.quantile(counts, 1 - MOST_MUTATED), 3))[0] > 0
+        return pairs.gain_over(singles, counts >= max(np.quantile(counts, 1 - MOST_MUTATED), 3)) > 0
 
 
 def _better_penalty(first: Candidate, lasso: Candidate | None = None) -> Candidate:
     """The lasso's R2 is the best of a grid, and so flatters it."""
-    if lasso is None:
-        return first
-    gain, error = lasso.gain_over(first)
-    return lasso if gain > LASSO_MARGIN * error else first
+    return lasso if lasso and lasso.gain_over(first) > LASSO_MARGIN else first
 
 
 def _within(study: Study, margin: float) -> Study:

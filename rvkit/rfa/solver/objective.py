@@ -24,6 +24,7 @@ class Point:
     slope: np.ndarray
     residual: np.ndarray
     directions: np.ndarray  # in which the lower bound and the range may move
+    range_ridge: float
 
     @property
     def position(self) -> np.ndarray:
@@ -32,12 +33,16 @@ class Point:
 
 
 class Objective:
-    """Squared error, plus the penalty, plus a slight charge for a rough shape."""
+    """Squared error, plus the penalty, plus a slight charge for a rough shape.
+
+    Where scores have variances V, the squared error is its expectation, which adds sum w V (range slope)^2.
+    """
 
     def __init__(self, problem: Problem, lam: float, free_link: bool, free_effects: bool) -> None:
         self.problem, self.free_link, self.free_effects = problem, free_link, free_effects
         self.absolute_penalty, self.square_penalty = (lam * part for part in problem.penalty.coefficients())
-        self.range_penalty, self.range_ridge = (lam * part for part in problem.penalty.range_coefficients())
+        self.range_penalty = lam * problem.penalty.range_factor
+        self.doubt = None if problem.score_variances is None else problem.weights * problem.score_variances
         self.weight = problem.weights.sum()
         self.mean = problem.weights @ problem.y / self.weight
         self.centred = problem.y - self.mean
@@ -50,26 +55,24 @@ class Objective:
         """A free lower bound and range are set to their best values, which straightens the valley."""
         weights, score = self.problem.weights, fit.intercept + self.problem.design.scores(fit.effects)
         value, slope = self.problem.link.curve(score, fit.shape)
+        range_ridge = 0.0 if self.doubt is None else self.doubt @ slope**2
         bounds = Bounds(fit.lower, fit.range, NONE)
         if self.free_link:
             mean = weights @ value / self.weight
             deviation = value - mean
             weighted = weights * deviation
             covariation = weighted @ self.centred - self.range_penalty / 2
-            regression = Regression(self.weight, self.mean, mean, weighted @ deviation + self.range_ridge, covariation)
+            regression = Regression(self.weight, self.mean, mean, weighted @ deviation + range_ridge, covariation)
             bounds = self.problem.limits.best(regression, fit.range)
         lower, height, directions = bounds
         residual = self.problem.y - lower
         residual -= height * value
         sse = (weights * residual) @ residual
-        objective = (
-            sse
-            + self.absolute_penalty @ np.abs(fit.effects)
-            + (self.range_penalty + self.range_ridge * height) * height
-        )
+        objective = sse + self.absolute_penalty @ np.abs(fit.effects) + self.range_penalty * height
+        objective += range_ridge * height**2
         objective += fit.shape @ self.stiffness @ fit.shape + self.square_penalty @ fit.effects**2
         fit = replace(fit, lower=lower, range=height, sse=sse, objective=objective)
-        return Point(fit, score, value, slope, residual, directions)
+        return Point(fit, score, value, slope, residual, directions, range_ridge)
 
     def at(self, fit: Fit, position: np.ndarray) -> Point:
         """The point with this `Point.position`, and otherwise as `fit`."""
@@ -86,15 +89,18 @@ class Objective:
         problem, fit = self.problem, point.fit
         ridge, score_slope = damping * self.damping_unit, fit.range * point.slope
         weighted_jacobian, gradient, hessian = self.link_derivatives(point, score_slope)
+        row_gradient = -weighted_jacobian[0] * point.residual
+        if self.doubt is not None:
+            of_doubt = self.doubt * score_slope * fit.range * problem.link.bend(point.score, fit.shape)
+            row_gradient += of_doubt
+            gradient[0] += of_doubt.sum()
         hessian += np.diag(ridge + JITTER * hessian.diagonal())
         whiten = np.linalg.inv(np.linalg.cholesky(hessian))
         white_gradient = whiten @ gradient
 
         effects, gain = fit.effects.copy(), 0.0
         if self.free_effects:
-            effect_gradient = self.square_penalty * effects - problem.design.totals(
-                weighted_jacobian[0] * point.residual
-            )
+            effect_gradient = self.square_penalty * effects + problem.design.totals(row_gradient)
             columns = self._working_set(effects, effect_gradient)
             if len(columns):
                 cross = weighted_jacobian * score_slope
@@ -128,9 +134,9 @@ class Objective:
         gradient = -(weighted @ point.residual)
         if self.free_link:
             first_shape, of_range = 1 + len(point.directions), point.directions[:, 1]
-            hessian[1:first_shape, 1:first_shape] += self.range_ridge * np.outer(of_range, of_range)
+            hessian[1:first_shape, 1:first_shape] += point.range_ridge * np.outer(of_range, of_range)
             if fit.range > LEAST_RANGE:
-                gradient[1:first_shape] += of_range * (self.range_penalty / 2 + self.range_ridge * fit.range)
+                gradient[1:first_shape] += of_range * (self.range_penalty / 2 + point.range_ridge * fit.range)
             gradient[first_shape:] += self.stiffness @ fit.shape
             hessian[first_shape:, first_shape:] += self.stiffness
         return weighted, gradient, hessian

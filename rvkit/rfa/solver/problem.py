@@ -22,6 +22,7 @@ class Problem:
     weights: np.ndarray  # 0 for rows that are held out
     penalty: Penalty
     limits: Limits = NO_LIMITS
+    score_variances: np.ndarray | None = None  # with these, the squared error is its expectation over the scores
 
 
 @dataclass(frozen=True)
