@@ -88,7 +88,7 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
     curvature = fitted.curvature
     summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
     if curvature.misfit:
-        remedy = "a higher `order`" if fitted.model.link.n_shape else "`link='spline'` or softplus"
+        remedy = "a higher `order`" if fitted.model.link.n_shape else "`link='spline'`, softplus or none"
         summary.notes.append(
             f"Link misfit: observed against predicted is curved (p = {max(curvature.p_value, 1e-300):.1g}, "
             f"{curvature.share:.0%} of the residual variance); try {remedy}."

@@ -52,7 +52,7 @@ def test_a_change_of_length_is_left_out_and_not_predicted(expected, change, tmp_
 
 def test_test_rows_are_scored_and_never_fitted(tmp_path):
     data = [[row["sequence"], row["phenotype"]] for row in rows(TEST_DATA / "landscape.tsv")]
-    marked = [[*row, "train" if number % 5 else "Test"] for number, row in enumerate(data)] + [["WWWWW", 0.5, "test"]]
+    marked = [[*row, "train" if number % 5 else "Test"] for number, row in enumerate(data)] + [["WWWW*", 0.5, "test"]]
     whole = write(tmp_path / "all.tsv", ["sequence", "phenotype", "set"], *marked)
     training = write(tmp_path / "train.tsv", ["sequence", "phenotype"], *(r[:2] for r in marked if r[2] == "train"))
     assert rvkit("rfa", "-i", whole, "--split", "set", "-d", tmp_path).stdout == rvkit("rfa", "-i", training).stdout

@@ -87,9 +87,11 @@ def test_a_sigma_of_zero_gets_the_smallest_other(tmp_path):
 
 def test_predict_marks_unseen_states(tmp_path):
     rvkit("rfa", "-i", LANDSCAPE, "-d", tmp_path)
-    known, unseen = rows(rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDEA\nAWDEA\n"))
+    done = rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDEA\nAWDEA\nAW*EA\n")
+    known, guessed, unseen = rows(done)
     assert known["note"] == "" and 0 < float(known["predicted"]) < 1
-    assert (unseen["score"], unseen["predicted"], unseen["note"]) == ("NA", "NA", "unseen state W at site 2")
+    assert guessed["note"] == "unmeasured state W at site 2" and float(guessed["sd"]) > float(known["sd"])
+    assert (unseen["score"], unseen["predicted"], unseen["note"]) == ("NA", "NA", "unseen state * at site 3")
     assert "4 sites" in rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="ACDE\n", status=1).message
 
 
@@ -97,7 +99,7 @@ def test_predict_from_mutation_lists(tmp_path):
     table = write(tmp_path / "in", "mutations,fitness", "WT,1", "A2C,2", "D5E,4", "A2C:D5E,5")
     rvkit("rfa", "-i", table, *EXACT, "-d", tmp_path)
     done = rvkit("predict", "-m", tmp_path / "model.json", "-i", "-", input="D5E\nK9R\nA2W\nWT\n")
-    assert numbers(done, "predicted") == pytest.approx([4, np.nan, np.nan, 1], nan_ok=True)
+    assert numbers(done, "predicted") == pytest.approx([4, np.nan, 1.5, 1], nan_ok=True)
 
 
 def test_a_list_of_lambdas_and_further_analyses(tmp_path):

@@ -14,6 +14,7 @@ from rvkit.parameters import plugin_names
 from rvkit.rfa.design.space import up_to_order
 from rvkit.rfa.links.base import link_named
 from rvkit.rfa.model import Model
+from rvkit.rfa.scoring import score
 
 from helpers import ROOT
 
@@ -77,19 +78,19 @@ def test_model_files_round_trip(tmp_path_factory, n_states, order, link, binary)
     for write in (to_json, to_r) if link in ("none", "sigmoid") else (to_json,):
         path.write_text(write(model))
         again = read_model(str(path))[0]
-        assert (again.phenotypes(again.predict(genotypes)[0]) == model.phenotypes(model.predict(genotypes)[0])).all()
+        assert (score(again, genotypes).predicted == score(model, genotypes).predicted).all()
 
 
 def test_format_version_1_opens():
     model, _ = read_model(str(ROOT / "tests/stored/model-1.json"))
-    scores = model.predict(
-        Genotypes({1: ("A", "C"), 2: ("K",), 3: ("D", "E")}, np.array([[0, 1], [0, 0], [1, 1]], np.uint8))
-    )[0]
-    assert scores.tolist() == [0.5 - 1 + 0.25 - 2, 0.5 + 1 + 0.25 + 2]
+    codes = np.array([[0, 1, 2], [0, 0, 0], [1, 1, 1]], np.uint8)
+    scored = score(model, Genotypes({1: ("A", "C", "W"), 2: ("K",), 3: ("D", "E")}, codes))
+    assert scored.scores[:2].tolist() == [0.5 - 1 + 0.25 - 2, 0.5 + 1 + 0.25 + 2]
+    assert np.isnan(scored.scores[2]) and np.isnan(scored.sd).all()
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [(('n": 1', 'n": 2'), "upgrade rvkit"), (("[2.0]", "[]"), "not a whole model")]
+    ("change", "cause"), [(('n": 1', 'n": 3'), "upgrade rvkit"), (("[2.0]", "[]"), "not a whole model")]
 )
 def test_newer_and_damaged_models_are_refused(tmp_path, change, cause):
     (tmp_path / "m").write_text((ROOT / "tests/stored/model-1.json").read_text().replace(*change))

@@ -17,9 +17,9 @@ FITS = SHARED / "expected/rfa/fits.tsv"
     ids=lambda fit: fit and "-".join(list(fit.values())[:5]),
 )
 def test_fits(fit, monkeypatch):
-    def recording(genotypes, study, space, codes, rows, scale, solution, lam):
-        solutions.append(solution)  # the penalty is on the effects before they are made zero-mean
-        return in_users_units(genotypes, study, space, codes, rows, scale, solution, lam)
+    def recording(chosen, *others):
+        solutions.append(chosen.fit)  # the penalty is on the effects before they are made zero-mean
+        return in_users_units(chosen, *others)
 
     solutions = []
     monkeypatch.setattr("rvkit.rfa.analysis.in_users_units", recording)
@@ -112,7 +112,7 @@ def test_gfp_mutation_lists_run_as_they_are(tmp_path):
     table = "-i", shared("data/rfa/amino_acid_genotypes_to_brightness.tsv"), "--first-position", 0
     assert "uniqueBarcodes, medianBrightness, std" in rvkit("rfa", *table, status=1).message
     table = *table, "--phenotype", "medianBrightness"
-    assert "effects, and the limit is" in rvkit("rfa", *table, status=1).message
+    assert "effects, and the limit is" in rvkit("rfa", *table, "--order", 2, "--penalty", "lasso", status=1).message
     (tmp_path / "terms").write_text("109\n109,163\n")
     effects = rows(rvkit("rfa", *table, "--site-combinations", tmp_path / "terms", "--lambda", 1))
     assert {row["sites"] for row in effects} == {"", "109", "163", "109,163"}

@@ -87,8 +87,8 @@ def _of_mutations(coding: WildTypeCoding) -> list[list[Block]]:
 
 def _regions(coding: WildTypeCoding) -> np.ndarray:
     """The grid's rows x knots: weights that run straight from one knot to the next."""
-    positions = np.array([place_of(site)[0] for site in coding.library.genotypes.varying]) / REGION
-    positions -= positions[0]
+    positions = np.array([place_of(site)[0] for site in coding.library.genotypes.varying])
+    positions = (positions - positions[0]) / REGION
     knots = np.unique([np.floor(positions), np.ceil(positions)])
     weights = np.maximum(1 - np.abs(positions[:, None] - knots), 0)
     return np.pad(weights, ((0, len(coding.library.alphabet)), (0, 0)))
