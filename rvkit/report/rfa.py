@@ -167,7 +167,7 @@ def _pairs(model: Model, shares: Shares, axes: Any) -> None:
     grid[first, second] = grid[second, first] = 100 * shares.of_terms[shares.orders == 2]
     heat_map(axes, grid, "% of variance", limits=(0, None))
     for axis in (axes.xaxis, axes.yaxis):
-        name_ticks(axis, [model.sites[site] for site in sites], 16)
+        name_ticks(axis, [model.sites[site] for site in sites], 10)
     axes.set(xlabel="site", ylabel="site")
 
 

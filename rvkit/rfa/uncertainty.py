@@ -27,7 +27,7 @@ TINY = 1e-12
 
 def draw_mutation_effects(chosen: Candidate, seed: int, run: Map) -> np.ndarray:
     """Draws x sites x alphabet: errors of `mutation_effects`, from the posterior. The bounds' error is in them."""
-    problem, fit = (chosen.learnt[-1].problem, chosen.fit) if chosen.learnt else _normal_stand_in(chosen)
+    problem, fit = (chosen.learnt.problem, chosen.fit) if chosen.learnt else _normal_stand_in(chosen)
     assert isinstance(problem.design, LatentDesign)
     posterior = Posterior(problem, fit, chosen.study.workflow.finds_link)
     count = np.clip(DRAWN_ENTRIES // len(problem.design.arrays[0]), FEWEST_DRAWS, MOST_DRAWS)
@@ -61,8 +61,8 @@ def of_scan(chosen: Candidate, effects: np.ndarray, draws: np.ndarray) -> Uncert
     A draw's error in the mean and in the scale of all mutations is offset by the intercept and the bounds,
     so it hardly moves a prediction, and is taken out.
     """
-    coding, library, prior = chosen.coding, chosen.coding.library, chosen.learnt[-1].prior
-    assert isinstance(coding, WildTypeCoding)
+    assert isinstance(chosen.coding, WildTypeCoding) and chosen.learnt
+    coding, library, prior = chosen.coding, chosen.coding.library, chosen.learnt.prior
     grid = coding.mutation_effects(effects)
     is_mutation = np.arange(grid.shape[1]) != coding.wild_letters[:, None]
     common = np.array([is_mutation.ravel(), grid.ravel()]).T

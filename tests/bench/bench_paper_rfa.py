@@ -22,4 +22,6 @@ def main():
             fits = [fit(command, *arguments, repeats=1) for command in ("rfa", "rfa-fast")]
             total += fits[0][0].seconds
             row(name, order, f"{theirs:.3f}", *(f"{r2:.4f}" for _, r2 in fits))
-    print(f"\nThe `rfa` column took {total:.0f} s.")
+    cost, r2 = fit("rfa", *data_sets()["GB1"], "--order", 3, "--folds", 10, "--penalty", "hierarchical", repeats=1)
+    print(f"\nGB1 at order 3 with `--penalty hierarchical`: {r2:.4f}, in {cost}.")
+    print(f"The `rfa` column took {total:.0f} s.")

@@ -37,7 +37,7 @@ def main():
         ("GB1", 2),
         ("GB1", 3),
     ]:
-        arguments = *data[name], "--order", order
+        arguments = *data[name], "--order", order, "--penalty", "lasso"
         fits = [fit("rfa", *arguments), fit("rfa-fast", *arguments)]
         try:
             fits.append(fit("rfa-fast", *arguments, "--engine", "glmnet", repeats=1, patience=GLMNET_SECONDS))
@@ -55,4 +55,4 @@ def main():
             path = simulated(
                 "--model", "landscape", "--sites", sites, "--states", states, "--instances", size, "--noise", 0.05
             )
-            row(name, f"{size:,}", fit("rfa", "-i", path, repeats=1)[0])
+            row(name, f"{size:,}", fit("rfa", "-i", path, "--order", 2, repeats=1)[0])

@@ -14,6 +14,7 @@ NAMES = (
     "rare",
     "cohorts",
     "rfa",
+    "scans",
     "covira",
     "sweep",
     "paper_rfa",

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rvkit
 from rvkit.data.landscape import Genotypes
 from rvkit.errors import DataError
 from rvkit.files.landscape.model import read_model, to_json, to_r
@@ -87,6 +88,14 @@ def test_format_version_1_opens():
     scored = score(model, Genotypes({1: ("A", "C", "W"), 2: ("K",), 3: ("D", "E")}, codes))
     assert scored.scores[:2].tolist() == [0.5 - 1 + 0.25 - 2, 0.5 + 1 + 0.25 + 2]
     assert np.isnan(scored.scores[2]) and np.isnan(scored.sd).all()
+
+
+def test_format_version_2_opens():
+    path, genotypes = ROOT / "tests/stored/model-2.json", ["WT", "A1C:D2C", "A1C:D2C:D4A", "C3W"]
+    found = rvkit.predict(path, genotypes).predictions
+    assert found["predicted"].tolist() == pytest.approx([0.816739, 0.415604, 0.414482, 0.816594], abs=1e-6)
+    assert found["sd"].tolist() == pytest.approx([0.113438, 0.139663, 0.113637, 0.115931], abs=1e-6)
+    assert rvkit.predict(path, top=1, max_mutations=3).predictions["genotype"].tolist() == ["A1D:C3A:D4C"]
 
 
 @pytest.mark.parametrize(

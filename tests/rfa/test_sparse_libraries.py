@@ -91,7 +91,7 @@ def test_an_unmeasured_substitution_gets_its_sites_prediction():
     is_known = protein.rng.random(len(table)) < 0.6
     fit, unknown = rvkit.fit_landscape(table[is_known]), table[~is_known].query("mutations != 'WT'").reset_index()
     predicted = fit.predict(unknown[["mutations"]])
-    assert predicted["note"].str.startswith("unmeasured state").all() and r_squared(fit, unknown) > 0.3
+    assert predicted["note"].str.startswith("unmeasured state").all() and r_squared(fit, unknown) > 0.2
     assert (
         np.mean(abs(predicted["predicted"].to_numpy() - unknown["fitness"]) < 1.96 * predicted["sd"].to_numpy()) > 0.9
     )

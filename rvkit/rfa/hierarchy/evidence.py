@@ -24,7 +24,7 @@ from rvkit.rfa.solver.gauss_newton import solve
 from rvkit.rfa.solver.problem import Effort, Fit, Problem
 
 MOST_ROUNDS = 30
-HELD_ROUNDS, HELD_WARM_ROUNDS = 2, 1  # before the bounds are freed: from no effects, and from a simpler fit
+HELD_ROUNDS = 2  # before the bounds are freed
 ROUND = Effort(tolerance=1e-4, steps=2, accuracy=1e-2, most_gram=0)
 PROBED_ROWS, FEWEST_PROBES, MOST_PROBES = 20_000, 2, 16  # rows x probes
 
@@ -75,12 +75,11 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
     n_probes = int(np.clip(PROBED_ROWS // is_fitted.sum(), FEWEST_PROBES, MOST_PROBES))
     probes = np.random.default_rng([plan.seed, 2]).choice([-1.0, 1.0], (n_probes, len(problem.y))) * is_fitted
     solutions = np.zeros((n_probes, len(fit.effects)))
-    held_rounds = HELD_WARM_ROUNDS if fit.effects.any() else HELD_ROUNDS
     haste, steps = np.ones(len(prior.variances)), np.zeros(len(prior.variances))
     sources = prior.noise_sources(problem, fit)
     score_variances = None
     for done in range(MOST_ROUNDS):
-        is_free, earlier_range = plan.free_link and done >= held_rounds, fit.range
+        is_free, earlier_range = plan.free_link and done >= HELD_ROUNDS, fit.range
         weighted = replace(prior.on(problem, sources), score_variances=score_variances)
         fit = solve(weighted, fit, LAMBDA, ROUND, is_free)
         noise_shares = prior.noise[:, None] * sources * weighted.weights
@@ -99,10 +98,10 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
         if problem.link.is_scaled:
             score_variances = _score_variances(weighted, fit, is_fitted - tally.left)
         latest = prior.noise_sources(problem, fit)
-        sources = (sources + latest) / 2 if done >= held_rounds else latest  # whole steps would swing to and fro
+        sources = (sources + latest) / 2 if done >= HELD_ROUNDS else latest  # whole steps would swing to and fro
         is_still = abs(np.log(fit.range / earlier_range)) < plan.slack * RANGE_CHANGE
         is_idle = gain < plan.slack * max(GAIN_PER_PARAMETER * effective.sum(), LEAST_GAIN)
-        if done > held_rounds and is_still and is_idle:
+        if done > HELD_ROUNDS and is_still and is_idle:
             break
     return Learnt(prior, replace(prior.on(problem, sources), score_variances=score_variances), fit)
 

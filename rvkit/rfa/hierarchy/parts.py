@@ -32,7 +32,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Parts:
-    """All the blocks of a coding, by rising order. Those of a lower order are therefore the first of a higher one."""
+    """All the blocks of a coding, by rising order."""
 
     loadings: sparse.csc_array  # columns x parts
     block_of: np.ndarray  # each part's

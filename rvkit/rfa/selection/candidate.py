@@ -1,6 +1,6 @@
 """One model that cross-validation has tried, and whether another clearly beats it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +25,7 @@ class Candidate:
     stage: Stage
     curve: list[tuple[float, float, float]] = field(default_factory=list)  # lambda, R2 in and R2 out
     route: Route | None = None  # of the lasso
-    learnt: list[Learnt] = field(default_factory=list)  # by the hierarchical penalty, as `stage.results`
+    learnt: Learnt | None = None  # from all rows, under the hierarchical penalty
 
     @property
     def penalty(self) -> str:
@@ -47,6 +47,13 @@ class Candidate:
             times += weights > 0
             errors += weights * (observed - predicted) ** 2
         return total / np.where(times, times, np.nan), errors
+
+    def with_its_own_weights(self) -> "Candidate":
+        """Scored by 1 / (sigma^2 + the model's error). By 1 / sigma^2, a few exact rows would decide between models."""
+        assert self.learnt
+        weights = 1 / self.learnt.prior.assay_variances()
+        study = replace(self.study, weights=weights / weights.mean())
+        return replace(self, study=study, stage=Stage.of(study, np.nan, [result.fit for result in self.stage.results]))
 
     def gain_over(self, other: "Candidate", rows: np.ndarray | bool = True, power: float = 2) -> float:
         """The fall in these rows' held-out |error|^power, in standard errors across the genotypes."""

@@ -14,7 +14,7 @@ from rvkit.rfa.hierarchy import validation as hierarchy
 from rvkit.rfa.library import Library
 from rvkit.rfa.parameters import LandscapeParameters
 from rvkit.rfa.selection.candidate import Candidate
-from rvkit.rfa.selection.validation import ALL_ROWS, Study, search_lambda
+from rvkit.rfa.selection.validation import ALL_ROWS, Stage, Study, refit, search_lambda
 from rvkit.rfa.solver.route import plan_route
 from rvkit.runtime import machine
 from rvkit.runtime.parallel import Map, Progress
@@ -51,17 +51,20 @@ class Contest:
 
     def choose(self) -> Choice:
         """For each order the better penalty, and wider limits if they help; then the better order."""
-        sigma_squared = 1 / self.study.weights if np.ptp(self.study.weights) else None
         study = self.study if self.lambdas else _within(self.study, NEAR)
-        tried, by_order, simpler = [], [], None
+        tried: list[list[Candidate]] = []
+        by_order = []
         for order in self._orders():
             rivals = {}
             for penalty in self._penalties(order):
-                rivals[penalty] = self._validate(study, order, penalty, sigma_squared, simpler)
-                study = replace(study, weights=rivals[penalty].study.weights)
-            simpler, best = rivals.get("hierarchical"), _better_penalty(*rivals.values())
-            if _is_at_limit(best):
-                wider = self._validate(_within(study, FAR), order, best.penalty, sigma_squared, best)
+                candidate = self._validate(study, order, penalty)
+                if not tried and candidate.learnt and self._sigma_squared is not None:
+                    candidate = candidate.with_its_own_weights()
+                    study = replace(study, weights=candidate.study.weights)
+                rivals[penalty] = candidate
+            best = _better_penalty(*rivals.values())
+            if _is_at_limit(best) and self._may_gain_from_width(best):
+                wider = self._validate(_within(study, FAR), order, best.penalty)
                 best = rivals[best.penalty] = wider if wider.clearly_beats(best) else best
             tried.append(list(rivals.values()))
             by_order.append(best)
@@ -113,9 +116,11 @@ class Contest:
     def _space(self, order: int) -> Space:
         return self.listed or up_to_order(self.library.n_states, order, self.binary)
 
-    def _validate(
-        self, study: Study, order: int, penalty: str, sigma_squared: np.ndarray | None, simpler: Candidate | None
-    ) -> Candidate:
+    @property
+    def _sigma_squared(self) -> np.ndarray | None:
+        return 1 / self.study.weights if np.ptp(self.study.weights) else None
+
+    def _validate(self, study: Study, order: int, penalty: str) -> Candidate:
         if penalty == "lasso":
             return self._validate_lasso(study, self._space(order))
         coding: CellCoding | WildTypeCoding
@@ -124,7 +129,7 @@ class Contest:
         else:
             coding = CellCoding(self.library, self._space(order))
             require_memory(coding.space, self.library.codes, self._fits_at_once)
-        return hierarchy.validate(study, coding, sigma_squared, simpler, self.parameters.seed, self.run, self.progress)
+        return hierarchy.validate(study, coding, self._sigma_squared, self.parameters.seed, self.run, self.progress)
 
     def _validate_lasso(self, study: Study, space: Space) -> Candidate:
         design = make_design(space, self.library.codes, self._fits_at_once)
@@ -134,6 +139,14 @@ class Contest:
         study = replace(study, workflow=replace(study.workflow, anchor=route.pilot))
         stage, curve = search_lambda(study, route, self.lambdas, self.run, self.progress)
         return Candidate(CellCoding(self.library, space), study, stage, curve, route)
+
+    def _may_gain_from_width(self, candidate: Candidate) -> bool:
+        """One refit at the lasso's lambda spares a second search along it, where wider bounds only do harm."""
+        if not candidate.route:
+            return True
+        study, stage = _within(candidate.study, FAR), candidate.stage
+        tasks = [(split, result.fit, stage.lam, study.allowed) for split, result in zip(study.splits, stage.results)]
+        return Stage(stage.lam, [*self.run(refit, study, tasks), stage.results[-1]]).r2_out > stage.r2_out
 
     def _pairs_help(self, singles: Candidate, pairs: Candidate) -> bool:
         """In a scan their number grows with the square of the mutations, so the most mutated rows show any harm."""

@@ -86,6 +86,12 @@ class Stage:
     lam: float
     results: list[Scored]
 
+    @classmethod
+    def of(cls, study: Study, lam: float, fits: Sequence[Fit]) -> "Stage":
+        """With each fit scored on its split."""
+        splits = (*study.splits, ALL_ROWS)
+        return cls(lam, [study.scored(split, study.problem(split), fit) for split, fit in zip(splits, fits)])
+
     @property
     def r2_in(self) -> float:
         """The mean over the splits."""
