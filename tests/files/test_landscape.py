@@ -93,8 +93,8 @@ def test_format_version_1_opens():
 def test_format_version_2_opens():
     path, genotypes = ROOT / "tests/stored/model-2.json", ["WT", "A1C:D2C", "A1C:D2C:D4A", "C3W"]
     found = rvkit.predict(path, genotypes).predictions
-    assert found["predicted"].tolist() == pytest.approx([0.816739, 0.415604, 0.414482, 0.816594], abs=1e-6)
-    assert found["sd"].tolist() == pytest.approx([0.113438, 0.139663, 0.113637, 0.115931], abs=1e-6)
+    assert found["predicted"].tolist() == pytest.approx([0.869244, 0.166847, 0.414482, 0.790119], abs=1e-6)
+    assert found["sd"].tolist() == pytest.approx([0.016731, 0.041422, 0.113637, 0.084547], abs=1e-6)
     assert rvkit.predict(path, top=1, max_mutations=3).predictions["genotype"].tolist() == ["A1D:C3A:D4C"]
 
 

@@ -17,8 +17,8 @@ from rvkit.rfa.coding.wild_type import WildTypeCoding
 
 LARGE, USUAL, SMALL, INTERACTION = 1.0, 0.5, 0.3, 0.1  # hints
 REGION = 20  # sites between the knots of the trend along the sequence
-PAIR_PROFILES = 4  # of each of two sites, whose products are shared within the pair
-MOST_PROFILED_CELLS = 50_000
+PAIR_PROFILES = 6  # of each of two sites, whose products are shared within the pair
+MOST_PROFILED_CELLS = 40_000
 NONE = -1
 
 

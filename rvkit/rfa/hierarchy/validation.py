@@ -20,7 +20,7 @@ from rvkit.runtime.parallel import Map, Progress
 
 FIRST_NOISE, FIRST_SCORE_NOISE = 0.3, 0.07  # of the phenotype's variance
 # Error in the score counts only as far as the link is straight over it. With interactions, less is left for it.
-MOST_SCORE_NOISE, MOST_SCORE_NOISE_BESIDE_PAIRS = 1.0, 0.2
+MOST_SCORE_NOISE, MOST_SCORE_NOISE_BESIDE_PAIRS = 1.0, 0.1
 FOLD_SLACK = 5.0  # a fold's variances need only be good enough to predict with
 
 
