@@ -49,7 +49,7 @@ class Genotypes:
         """The states of the sites that have more than one."""
         return {site: states for site, states in self.states.items() if len(states) > 1}
 
-    def with_wild_type(self, sequence: str) -> "Genotypes":
+    def with_wild_type(self, sequence: str, must_occur: bool = True) -> "Genotypes":
         """It has a letter for each site, or a state for each with commas between them."""
         names = sequence.split(",") if "," in sequence else list(sequence)
         if len(names) != len(self.states):
@@ -57,7 +57,7 @@ class Genotypes:
         wild_type = {}
         for name, (site, states) in zip(names, self.states.items()):
             wild_type[site] = name if name in states else name.upper()
-            if wild_type[site] not in states:
+            if must_occur and wild_type[site] not in states:
                 raise DataError(f"`wild_type` has {name} at site {site}, and no genotype does; correct it.")
         return replace(self, wild_type=wild_type)
 

@@ -38,7 +38,7 @@ class Fitted:
     shares: Shares
     mutations: Mutations | None  # where there is a wild type
     within_range: float
-    curvature: safeguards.Curvature
+    curvature: safeguards.Curvature | None
     ran_away: np.ndarray  # effects, largest first
     cv_r2: float | None = None
     n_splits: int = 0
@@ -94,24 +94,18 @@ class Scale:
 def in_users_units(chosen: Candidate, scale: Scale, seed: int, run: Map, progress: Progress) -> Fitted:
     """The zero-mean model of the fit to all rows, and its checks."""
     study, fit, coding, library = chosen.study, chosen.fit, chosen.coding, chosen.coding.library
-    effects = (
-        study.design.loadings @ fit.effects if isinstance(study.design, LatentDesign) else fit.effects[study.allowed]
-    )
+    design = study.design
+    effects = design.loadings @ fit.effects if isinstance(design, LatentDesign) else fit.effects[study.allowed]
     terms = coding.terms(effects)
-    model, mutations = _model(chosen, terms, scale), None
+    model, mutations, known = _model(chosen, terms, scale), None, None
     if library.wild_type:
         progress("Standard errors", 0, None)
         draws = uncertainty.draw_mutation_effects(chosen, seed, run)
-        errors = np.sqrt((draws**2).mean(axis=0))
-        mutations = Mutations.of(
-            model, library, *(scale.of_scores * each for each in (coding.mutation_effects(effects), errors))
-        )
-    known = (
-        uncertainty.of_scan(chosen, effects, draws)
-        if isinstance(coding, WildTypeCoding)
-        else uncertainty.of_cells(chosen, terms)
-    )
-    model = replace(model, uncertainty=scale.uncertainty(known))
+        estimates, errors = coding.mutation_effects(effects), np.sqrt((draws**2).mean(axis=0))
+        mutations = Mutations.of(model, library, scale.of_scores * estimates, scale.of_scores * errors)
+        if isinstance(coding, WildTypeCoding):
+            known = uncertainty.of_scan(chosen, effects, draws)
+    model = replace(model, uncertainty=scale.uncertainty(known or uncertainty.of_cells(chosen, terms)))
 
     scores = scale.coefficients((fit.intercept + study.design.scores(fit.effects))[:, None])[:, 0]
     predicted, observed = model.phenotypes(scores), scale.restore(study.y)
@@ -132,7 +126,7 @@ def in_users_units(chosen: Candidate, scale: Scale, seed: int, run: Map, progres
         Shares.of(model, library, scores, carriers),
         mutations,
         float(inside.mean()),
-        safeguards.curvature(observed, predicted, study.weights),
+        safeguards.curvature(observed, predicted, study.weights, library),
         ran_away[np.argsort(-np.abs(terms.effects[ran_away]), kind="stable")],
     )
     if study.splits:

@@ -18,7 +18,7 @@ class Mutations:
     alphabet: tuple[str, ...]
     wild_letters: np.ndarray  # of the sites
     wild_score: float
-    effects: np.ndarray  # on the score; NaN where not measured, and at the wild type
+    effects: np.ndarray  # on the score; NaN where not measured or not modelled, and at the wild type
     errors: np.ndarray
     carriers: np.ndarray
 
@@ -34,7 +34,7 @@ class Mutations:
     def columns(self, model: Model) -> dict[str, Any]:
         """Of mutations.tsv: by site, and then by state."""
         by_name = np.argsort(self.alphabet)
-        rows, places = np.nonzero(self.carriers[:, by_name])
+        rows, places = np.nonzero(~np.isnan(self.effects[:, by_name]))
         cells, names = (rows, by_name[places]), np.array(self.alphabet)
         sites, wild, states = [model.sites[row] for row in rows], names[self.wild_letters[rows]], names[cells[1]]
         phenotypes = model.phenotypes(self.wild_score + np.append(self.effects[cells], 0))

@@ -84,6 +84,8 @@ def predict_table(
     """A genotype of another length gets NaN and a note."""
     with concerning(table.name):
         scored = score(model, genotypes)
+    if table.form == "mutations" and model.offset and np.isnan(scored.scores).any():
+        note(f"{genotypes.offset} was added to the mutations' positions; `offset` can add another number, or 0.")
     changes_length = table.change_length()
     for numbers in scored.scores, scored.predicted, scored.sd:
         numbers[changes_length] = np.nan

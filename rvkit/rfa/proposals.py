@@ -40,7 +40,9 @@ class _Changes:
     def of(cls, model: Model, origin: Genotypes) -> "_Changes":
         at = origin.codes[:, 0].tolist()
         hashes = [state_hashes(site, states, model.wild_type) for site, states in origin.states.items()]
-        pairs = [(site, code) for site, line in enumerate(hashes) for code in range(len(line)) if code != at[site]]
+        modelled = {model.sites[site] for term in model.space.terms for site in term}
+        lines = [(site, line) for site, (name, line) in enumerate(zip(origin.states, hashes)) if name in modelled]
+        pairs = [(site, code) for site, line in lines for code in range(len(line)) if code != at[site]]
         sites, codes = np.transpose(pairs)
         own = np.array([line[code] for line, code in zip(hashes, at)])
         added = np.array([hashes[site][code] for site, code in pairs]) - own[sites]
@@ -72,10 +74,10 @@ def propose(model: Model, parameters: PredictionParameters) -> Predictions:
     best = _search(changes, model.measured, parameters.top or 1, min(most, len(model.sites)))
     genotypes = changes.genotypes(best)
     labels, more = _sequences(model, genotypes), {}
-    if origin.wild_type:
+    if model.first_position is not None:
+        labels = _mutation_lists(changes, best, model.first_position - 1 - model.offset)
+    elif origin.wild_type:
         more["mutations"] = _mutation_lists(changes, best, 0)
-        if model.first_position is not None:
-            labels = _mutation_lists(changes, best, model.first_position - 1 - model.offset)
     return Predictions.of(arrow.texts(labels), score(model, genotypes), parameters, **more)
 
 

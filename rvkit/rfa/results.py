@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 EFFECT_DIGITS = {"effect": 10, "variance_fraction": 10, "ci_low": USUAL_DIGITS, "ci_high": USUAL_DIGITS}
 MUTATION_DIGITS = dict.fromkeys(("effect", "se", "phenotype_change"), USUAL_DIGITS)
 ANY_MUTATION = "any"
+FEWEST_RESAMPLED = 3  # carriers; resamples of fewer show nothing of their noise
 DETAIL_DIGITS = dict.fromkeys(("lambda", "r2_in", "r2_out", "r2_lost", "variance_fraction"), 8)
 
 
@@ -131,8 +132,17 @@ class LandscapeFit(Result):
             "determined": determined.astype(np.int64),
         }
         if fitted.intervals is not None:
-            columns["ci_low"], columns["ci_high"] = np.where(determined, fitted.intervals, np.nan)
+            columns["ci_low"], columns["ci_high"] = np.where(
+                determined & self._can_be_resampled(), fitted.intervals, np.nan
+            )
         return ResultTable(columns, EFFECT_DIGITS)
+
+    def _can_be_resampled(self) -> np.ndarray:
+        """The intercept and the effects. A rare state spoils the mean of its site, and so the intercept."""
+        space, carriers = self.model.space, self.fitted.carriers
+        is_rare = (carriers > 0) & (carriers < FEWEST_RESAMPLED)
+        has_rare_state = (np.bincount(space.term_of, is_rare) > 0) & (space.orders == 1)
+        return ~np.append(has_rare_state.any(), (is_rare & (not space.binary)) | has_rare_state[space.term_of])
 
 
 def _effect_states(model: Model) -> Iterator[Sequence[str]]:

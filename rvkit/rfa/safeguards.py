@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from rvkit.rfa.library import Library
 from rvkit.rfa.model import Model
 
 MARGIN = (0.001, 0.05)  # limits, as shares of the range, on how near to a bound counts as at it
 MISFIT_P = 1e-3
 MISFIT_SHARE = 0.02  # of the residual variance; less is of no consequence, however significant
 DEGREE = 5
-FEWEST_ROWS = 4 * DEGREE
-CONSTANT, PERFECT, COLLINEAR = 1e-9, 1e-12, 1e-8  # relative sizes below which there is nothing to test
+FEWEST_ROWS, FEWEST_PER_STATE = 4 * DEGREE, 3
+CONSTANT, PERFECT, COLLINEAR = 1e-9, 1e-4, 1e-8  # relative sizes below which there is nothing to test
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,16 @@ class Curvature:
         return self.p_value < MISFIT_P and self.share > MISFIT_SHARE
 
 
-def curvature(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Curvature:
+def curvature(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray, library: Library) -> Curvature | None:
     """A score test of the four polynomial terms beyond a straight line; the lasso alone tilts the line.
 
     Its variance is the sandwich estimate, since noise is seldom the same at a bound as between them:
     with u_i the row's residual times its terms, (sum u)' (sum u u')^-1 (sum u) is chi-square.
+    With few rows for each state there is no test: the effects then fit any link, and their penalty bends the line.
     """
-    if np.ptp(predicted) <= CONSTANT * np.ptp(observed) or len(observed) < FEWEST_ROWS:
+    if library.n_genotypes < max(FEWEST_ROWS, FEWEST_PER_STATE * (sum(library.n_states) - len(library.states))):
+        return None
+    if np.ptp(predicted) <= CONSTANT * np.ptp(observed):
         return Curvature(1.0, 0.0)
     root = np.sqrt(weights)
     basis = np.polynomial.legendre.legvander(2 * (predicted - predicted.min()) / np.ptp(predicted) - 1, DEGREE)

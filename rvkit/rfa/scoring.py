@@ -8,6 +8,7 @@ import numpy as np
 
 from rvkit.data.landscape import Genotypes, Site, place_of
 from rvkit.errors import DataError
+from rvkit.notes import note
 from rvkit.rfa.model import Model
 from rvkit.rfa.mutants import Mutants
 
@@ -48,7 +49,7 @@ def score(model: Model, genotypes: Genotypes) -> Scores:
         return scored
     counts = np.zeros(n_rows, np.int32)
     for number, site in sites.items():
-        wild = model.wild_type.get(number) or genotypes.wild_type.get(number, site.names[0])
+        wild = model.wild_type.get(number) or genotypes.wild_type[number]
         counts += (_places(site.names, (wild,)) == UNSEEN)[site.line]
     is_higher = counts > 2
     if not is_higher.any():
@@ -107,7 +108,10 @@ def _as_known(model: Model, genotypes: Genotypes) -> dict[Site, _Site]:
     first, last = (place_of(list(model.states)[end]) for end in (0, -1))
     sites = {}
     for site, names in given.items():
-        known = model.states.get(site) or ((genotypes.wild_type[site],) if genotypes.wild_type else names)
+        if site not in model.states and not genotypes.wild_type:
+            _take_as_wild_type(model, site, names)
+            continue
+        known = model.states.get(site) or (genotypes.wild_type[site],)
         codes, letters = _places(names, known), _places(names, uncertainty.alphabet if uncertainty else ())
         guesses, variances = np.full(len(names), np.nan), np.zeros(len(names))
         if uncertainty and first <= place_of(site) <= last:  # beyond the measured stretch, the numbering may be off
@@ -120,6 +124,14 @@ def _as_known(model: Model, genotypes: Genotypes) -> dict[Site, _Site]:
         line = lines.get(site, np.zeros(1, np.uint8))
         sites[site] = _Site(line, names, codes, letters, np.where(codes == UNSEEN, guesses, 0), variances)
     return sites
+
+
+def _take_as_wild_type(model: Model, site: Site, names: tuple[str, ...]) -> None:
+    """A model of mutation lists cannot see a change at a site that they never named."""
+    if len(names) > 1 and model.uncertainty:
+        raise DataError(f"these genotypes differ at site {site}, whose wild type the model lacks; add `wild_type`.")
+    if names != STOP_ONLY:
+        note("Sites that the model does not know were taken as unchanged; `wild_type` would show if they are.")
 
 
 def _places(names: tuple[str, ...], known: tuple[str, ...]) -> np.ndarray:

@@ -1,11 +1,14 @@
 """A reference-free analysis in plain words, and in summary.json."""
 
+import math
+
 import numpy as np
 
 from rvkit.data.landscape import Landscape
 from rvkit.results import Summary
 from rvkit.rfa.accuracy import HeldOut, spearman
 from rvkit.rfa.fitted import Fitted
+from rvkit.rfa.safeguards import Curvature
 from rvkit.wording import listing, plural
 
 OVERFIT_GAP = 0.05  # between R2 in and out of sample
@@ -63,7 +66,7 @@ def describe_choice(summary: Summary, fitted: Fitted) -> None:
     """The orders and penalties that were tried."""
     summary.figures |= {"cv_r2_by_order": fitted.r2_by_order, "cv_r2_by_penalty": fitted.r2_by_penalty}
     if len(fitted.r2_by_order) > 1:
-        tried = ", ".join(f"order {order} {r2:.3f}" for order, r2 in fitted.r2_by_order.items())
+        tried = ", ".join(f"order {order} {r2:.4f}" for order, r2 in fitted.r2_by_order.items())
         verdict = (
             "clearly predict better" if fitted.model.order > 1 else "do not clearly predict better, and are left out"
         )
@@ -80,27 +83,36 @@ def describe_safeguards(summary: Summary, data: Landscape, fitted: Fitted) -> No
         summary.notes.append("Overfitting: not checked; add `folds=5`.")
     else:
         splits = plural(fitted.n_splits, "fold" if data.replicates is None else "replicate")
+        splits += "" if data.replicates is None else " of the same genotypes"
         verdict = _verdict(fitted, fitted.cv_r2)
         summary.notes.append(
             f"Overfitting: R2 is {fitted.r2:.3f} in and {fitted.cv_r2:.3f} out of sample "
             f"({splits}), with Spearman {summary.figures['cv_spearman']:.3f}; it {verdict}."
         )
-    curvature = fitted.curvature
-    summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
-    if curvature.misfit:
-        remedy = "a higher `order`" if fitted.model.link.n_shape else "`link='spline'`, softplus or none"
-        summary.notes.append(
-            f"Link misfit: observed against predicted is curved (p = {max(curvature.p_value, 1e-300):.1g}, "
-            f"{curvature.share:.0%} of the residual variance); try {remedy}."
-        )
-    else:
-        summary.notes.append("Link misfit: no curvature that matters in observed against predicted.")
+    _describe_curvature(summary, fitted)
     undetermined = int((~fitted.determined).sum())
     summary.figures |= {"within_range": fitted.within_range, "n_not_determined": undetermined}
     percent = f"{fitted.within_range:.{1 if fitted.within_range > 0.001 else 3}%}"
     share = f"{percent} of genotypes lie between the bounds" if any(fitted.model.link.levels_off) else "no bounds"
     narrow = " So few carry the information that effects are rough." if fitted.within_range < NARROW_RANGE else ""
     summary.notes.append(f"Dynamic range: {share}; {plural(undetermined, 'effect')} not determined.{narrow}")
+
+
+def _describe_curvature(summary: Summary, fitted: Fitted) -> None:
+    curvature = fitted.curvature or Curvature(math.nan, math.nan)
+    summary.figures["link_misfit"] = {"found": curvature.misfit, "p_value": curvature.p_value, "share": curvature.share}
+    if curvature.misfit:
+        others = " or ".join(
+            name for name in ("spline", "softplus", "sigmoid", "none") if name != fitted.model.link.name
+        )
+        summary.notes.append(
+            f"Link misfit: observed against predicted is curved (p = {max(curvature.p_value, 1e-300):.1g}, "
+            f"{curvature.share:.0%} of the residual variance); try `link` {others}."
+        )
+    elif fitted.curvature:
+        summary.notes.append("Link misfit: no curvature that matters in observed against predicted.")
+    else:
+        summary.notes.append("Link misfit: not checked, for want of genotypes for each state.")
 
 
 def _verdict(fitted: Fitted, cv_r2: float) -> str:

@@ -171,3 +171,27 @@ def test_the_lassos_options_refuse_the_other_penalty(flags):
     assert (
         "needs --penalty lasso" in rvkit("rfa", "-i", ADDITIVE, "--penalty", "hierarchical", *flags, status=2).message
     )
+
+
+def test_proposals_and_a_lone_wild_type_can_be_predicted(scan, tmp_path):
+    model = "predict", "-m", scan[0] / "model.json"
+    rvkit(*model, "--top", 3, "-o", tmp_path / "top.tsv")
+    assert rvkit(*model, "-i", tmp_path / "top.tsv").stdout == (tmp_path / "top.tsv").read_text()
+    alone = rvkit(*model, "-i", "-", input="WT\n")
+    assert numbers(alone, "predicted") == pytest.approx(numbers(scan[0] / "predictions.tsv", "predicted")[:1])
+
+
+def test_a_change_at_a_site_that_the_model_cannot_see_is_not_passed_over(tmp_path):
+    table = write(tmp_path / "gap.tsv", "mutations,fitness", "WT,1", "M1A,0.5", "M1K,0.4", "T3A,0.2", "T3K,0.1")
+    assert "Link misfit: not checked" in rvkit("rfa", "-i", table, "-d", tmp_path).message
+    model = "predict", "-m", tmp_path / "model.json", "-i", "-"
+    assert "differ at site 2" in rvkit(*model, input="MKT\nMAT\n", status=1).message
+    assert "taken as unchanged" in rvkit(*model, input="MAT\n").message
+    assert rows(rvkit(*model, "--wild-type", "MKT", input="MAT\n"))[0]["note"] == "unmeasured state A at site 2"
+    assert np.isnan(numbers(rvkit("rfa", "-i", table, "--bootstrap", 10), "ci_low")).all()
+
+
+def test_sites_outside_the_model_have_no_mutations_and_no_proposals(scan):
+    fit = api.fit_landscape(scan[2], site_combinations=[(1,), (2,), (1, 2)])
+    assert set(fit.tables["mutations"]["site"]) == {1, 2}
+    assert not fit.predict(top=50)["genotype"].str.contains("[3-6]").any()

@@ -41,6 +41,7 @@ def test_an_additive_scan_has_no_epistasis(is_linear):
     _, table = scan(0, is_linear=is_linear)
     figures = rvkit.fit_landscape(table).summary.figures
     assert figures["order"] == 1 and figures["variance_by_order"] == {1: pytest.approx(1), 2: 0}
+    assert is_linear or not figures["link_misfit"]["found"]
     assert set(figures["cv_r2_by_order"]) == {1, 2} and figures["variance_over"] == "measured"
     for penalty in ("hierarchical", "lasso"):
         assert rvkit.fit_landscape(table, order=2, penalty=penalty).summary.figures["variance_by_order"][2] < 0.05

@@ -57,6 +57,9 @@ class GenotypeTable:
         first_position, offset = parameters.first_position, parameters.offset
         if model and offset is None and (self.form != "mutations" or model.first_position is not None):
             offset = model.offset
+        if model and len(model.wild_type) > len("WT") and self.labels().unique().to_pylist() == ["WT"]:
+            site, state = next(iter(model.wild_type.items()))
+            return Genotypes({site: (state,)}, np.zeros((1, len(self.table)), np.uint8), {site: state}, complete=False)
         if self.form == "mutations":
             if first_position is None and model:
                 first_position = model.first_position
@@ -69,7 +72,7 @@ class GenotypeTable:
         else:
             found = from_sequences(self.table, self.columns[0], fold_case=model is None)
         found = found.renumbered(offset or 0)
-        return found.with_wild_type(parameters.wild_type) if parameters.wild_type else found
+        return found.with_wild_type(parameters.wild_type, must_occur=model is None) if parameters.wild_type else found
 
     def rows(self, rows: np.ndarray) -> "GenotypeTable":
         """Only these rows, and only the genotypes' columns."""

@@ -48,6 +48,6 @@ class CellCoding:
                 else:
                     lines[site] += block[(*others[:axis], slice(None), *others[axis:])]
         table = np.full((len(lines), len(library.alphabet)), np.nan)
-        for row, letters, line, code in zip(table, library.letters, lines, reference):
-            row[letters] = line - line[code]
+        for site in {site for term in self.space.terms for site in term}:
+            table[site, library.letters[site]] = lines[site] - lines[site][reference[site]]
         return table

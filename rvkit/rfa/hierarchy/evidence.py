@@ -37,7 +37,7 @@ MOST_CHANGE = 5.0  # of a variance in one round
 HASTE, MOST_HASTE = 2.0, 8.0  # the data move interactions' variances slowly, so steps in one direction lengthen
 BANDED_SCORES = 5  # either side of 0, in bands of width 1
 MOST_SCORE_VARIANCE = 0.15  # over a wider spread, the link is too far from straight for the approximation
-LEAST_NOISE = 1e-7
+LEAST_NOISE = 1e-6
 LEAST_NOISE_SHARE = 0.003  # of the largest row's; quieter rows would take over the fit
 
 

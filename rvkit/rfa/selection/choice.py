@@ -95,9 +95,8 @@ class Contest:
         parameters, library = self.parameters, self.library
         if parameters.penalty != "auto" or parameters.needs_lasso:
             return ["lasso" if parameters.needs_lasso else parameters.penalty]
-        top = min(2, 2 if parameters.chooses_order else order)
-        size = self.listed.size if self.listed else count_effects(library.n_states, top, self.binary)
-        if library.n_genotypes >= DENSE * size and (self.listed or not library.is_scan or top == 2):
+        size = self.listed.size if self.listed else count_effects(library.n_states, 2, self.binary)
+        if library.n_genotypes >= DENSE * size:
             return ["lasso"]
         if self._is_around_wild_type(order):
             return ["hierarchical"]
