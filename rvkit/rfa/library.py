@@ -101,8 +101,8 @@ class Library:
 
     @property
     def ends_at_doubles(self) -> bool:
-        """Whether no row has more than two mutations, though it could."""
-        return bool(self.n_mutations.max() <= 2 < len(self.states))
+        """Whether no row has more than two mutations, nor one at every site."""
+        return bool(self.n_mutations.max() <= min(2, len(self.states) - 1))
 
     @cached_property
     def wild_type(self) -> dict[Site, str]:
