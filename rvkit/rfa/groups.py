@@ -71,7 +71,7 @@ class LandscapeFits(Result):
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        """Names for files. They are numbered if they would clash, as they may where letter case does not count."""
+        """Names for files. They are numbered if they would clash."""
         labels = [re.sub(r"[^\w.+-]", "_", group, flags=re.ASCII)[:LONGEST_LABEL] for group in self.fits]
         if len({label.lower() for label in labels}) < len(labels):
             labels = [f"{number}-{label}" for number, label in enumerate(labels, 1)]

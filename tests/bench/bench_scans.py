@@ -96,9 +96,9 @@ def simulated_library(design, seed, n_pairs):
 
 def simulations(n_seeds=5):
     names = "additive: pairs kept", "order 2's share with `--order 2`, at most", "`se` covers", "`sd` covers"
-    heading(f"simulated, {n_seeds} each", *names, "3 planted pairs of sites lead `variance.tsv`")
+    heading(f"simulated, {n_seeds} each", *names, "3 planted pairs of sites lead `variance.tsv`", "with `--order 2`")
     for design, (_, _, is_linear, *_) in DESIGNS.items():
-        kept, shares, of_effects, of_rows, found = 0, [], [], [], 0
+        kept, shares, of_effects, of_rows, found = 0, [], [], [], {"auto": 0, 2: 0}
         for seed in range(n_seeds):
             protein, path = simulated_library(design, seed, 0)
             shares.append(fit(path, "--split", "split", "--order", 2)[1]["variance_by_order"]["2"])
@@ -111,11 +111,12 @@ def simulations(n_seeds=5):
             of_effects.append((abs(mutations["effect"] - truth) <= Z * mutations["se"]).mean())
 
             protein, path = simulated_library(design, seed, 3)
-            fit(path, "--split", "split")
-            leading = table("variance.tsv").query("order == 2").nlargest(3, "variance_fraction")["sites"]
-            found += len(set(leading) & {f"{one + 1},{other + 1}" for one, other in protein.pairs})
+            for order in found:
+                fit(path, "--split", "split", "--order", order)
+                leading = table("variance.tsv").query("order == 2").nlargest(3, "variance_fraction")["sites"]
+                found[order] += len(set(leading) & {f"{one + 1},{other + 1}" for one, other in protein.pairs})
         coverages = (f"{np.mean(each):.1%}" for each in (of_effects, of_rows))
-        row(design, kept, f"{max(shares):.1%}", *coverages, f"{found} of {3 * n_seeds}")
+        row(design, kept, f"{max(shares):.1%}", *coverages, *(f"{count} of {3 * n_seeds}" for count in found.values()))
 
 
 def large():

@@ -1,4 +1,4 @@
-"""MAVE-NN's additive model with global epistasis, set as in its tutorial for protein scans. Prints the test R2."""
+"""MAVE-NN's additive model with global epistasis. Prints the test R2."""
 
 import re
 import sys

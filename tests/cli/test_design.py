@@ -109,7 +109,11 @@ def test_each_background_gets_its_own_fit(tmp_path):
     for seed, group in enumerate(["BA.1", "../Delta"]):
         protein = Protein.of(seed, 6, 4)
         tables[group] = protein.measure(protein.singles() + protein.mutants([2] * 80))
-    lines = ([*row, group] for group, table in tables.items() for row in table.to_numpy().tolist())
+    lines = (
+        [*row, group.lower() if row[0] == "WT" else group]
+        for group, table in tables.items()
+        for row in table.to_numpy().tolist()
+    )
     both = write(tmp_path / "both.tsv", ["mutations", "fitness", "background"], *lines)
     done = rvkit("rfa", "-i", both, "--by", "background", "-d", tmp_path / "d", "--report", tmp_path / "page.html")
     for group, table in tables.items():

@@ -8,6 +8,7 @@ import numpy as np
 from rvkit.data import arrow
 from rvkit.data.landscape import Genotypes, Landscape
 from rvkit.errors import DataError, UsageError
+from rvkit.files import spelling
 from rvkit.files.columns import find_column, say_used, the_only
 from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header
@@ -65,18 +66,23 @@ def read_landscapes(
 
 
 def _groups(table: Table, name: str | None) -> dict[str, np.ndarray]:
-    """Each one's rows."""
+    """Each one's rows. Letter case does not part them."""
     if name is None:
         return {"": np.arange(len(table))}
     column = table.index(name, "by")
-    codes, groups = table.codes(column)
+    codes, typed = table.codes(column)
+    names = {spelling.canonical(name): name for name in sorted(typed, reverse=True)}
+    groups = sorted(names.values())
+    codes = arrow.positions(arrow.texts([names[spelling.canonical(name)] for name in typed]), arrow.texts(groups))[
+        codes
+    ]
     if "" in groups:
         raise table.error((codes == groups.index("")).argmax(), column, "names no group; fill it in or remove the row")
     if len(groups) > MOST_GROUPS:
         raise DataError(
             f"{table.name}, {table.label(column)} has more than the limit of {MOST_GROUPS} groups; check `by`."
         )
-    return {group: np.flatnonzero(codes == groups.index(group)) for group in sorted(groups)}
+    return {group: np.flatnonzero(codes == number) for number, group in enumerate(groups)}
 
 
 def _genotypes(found: GenotypeTable, parameters: LandscapeParameters, groups: dict[str, np.ndarray]) -> list[Genotypes]:
