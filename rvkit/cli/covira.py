@@ -14,8 +14,11 @@ votes = group(
     "Input",
     options.input_file("An identifier, then one vote for each predictor."),
     parameter("--long", "The rows are item, predictor, vote."),
-    names("--positive", "LABELS", "Labels that mean yes; alone, others mean no."),
+    names("--id", "A,B", "The columns that together name an item."),
+    names("--predictors", "A,B", "Only these vote."),
+    names("--positive", "LABELS", "Labels that mean yes; alone, others mean no. NAME=LABEL is one predictor's."),
     names("--negative", "LABELS", "Labels that mean no; with both, others abstain."),
+    names("--classes", "A,B=C", "Three or more are found unasked. B=C says that C is a spelling of B."),
     click.option("--truth", type=INPUT, help="Item and true class, to measure accuracy."),
     options.separator,
 )
@@ -25,7 +28,7 @@ running = group("Running", options.seed, options.jobs, options.quiet)
 
 @click.group(epilog="Example: rvkit covira score -i test_data/votes.tsv --ranking")
 def covira() -> None:
-    """Combine yes/no predictors by weighted voting (CoVIRA)."""
+    """Combine predictors by weighted voting (CoVIRA)."""
 
 
 @covira.command(cls=Command, epilog="rvkit covira weights -i test_data/votes.tsv -o weights.tsv")
@@ -46,7 +49,11 @@ def weights(**values: Any) -> None:
     "Method",
     method,
     click.option("-w", "--weights", type=INPUT, help="From 'covira weights'; computed from the input if unset."),
-    parameter("-t --threshold", "The call is 1 strictly above it."),
+    parameter(
+        "-t --threshold",
+        "The call is 1 strictly above it; with more classes, it is NA otherwise.",
+        show_default="0.5 for yes and no",
+    ),
     parameter("-r --ranking", "Sort by falling score."),
 )
 @options.analysis_outputs

@@ -1,1 +1,1 @@
-"""CoVIRA: a consensus of yes/no predictors, without a truth to train on."""
+"""CoVIRA: a consensus of predictors, without a truth to train on."""

@@ -3,19 +3,23 @@
 from typing import Any
 
 from rvkit import notes
-from rvkit.covira.methods import METHODS
+from rvkit.covira.agreement import Agreement
+from rvkit.covira.dawid_skene import DawidSkene
 from rvkit.covira.parameters import ConsensusParameters
+from rvkit.covira.related import find_related
 from rvkit.covira.results import Consensus
 from rvkit.errors import UsageError, concerning
 from rvkit.files.frames import Input, input_name
 from rvkit.files.votes.ballot import read_votes
+from rvkit.files.votes.classes import Classes
 from rvkit.files.votes.labels import Labels
 from rvkit.files.votes.truth import read_truth
-from rvkit.files.votes.weights import read_weights
+from rvkit.files.votes.vocabulary import Vocabulary
+from rvkit.files.votes.weights import Model, StoredWeights
 
 
 def consensus(votes: Input, *, weights: Input = None, truth: Input = None, **options: Any) -> Consensus:
-    """Weigh yes/no predictors by their votes alone, and score each item (CoVIRA).
+    """Weigh predictors by their votes alone, and score each item (CoVIRA).
 
     Parameters
     ----------
@@ -28,7 +32,7 @@ def consensus(votes: Input, *, weights: Input = None, truth: Input = None, **opt
         Each item's true class, to measure accuracy.
     **options
         The flags of `rvkit covira score`, with underscores: `method`, `threshold`, `ranking`, `long`,
-        `positive`, `negative` and `separator`.
+        `id`, `predictors`, `classes`, `positive`, `negative` and `separator`.
 
     Returns
     -------
@@ -41,15 +45,26 @@ def consensus(votes: Input, *, weights: Input = None, truth: Input = None, **opt
     [1, 0, 1]
     """
     parameters = ConsensusParameters.of(options)
-    named_labels = parameters.positive or (), parameters.negative or ()
+    labels, classes = Labels(parameters.positive or (), parameters.negative or ()), Classes(parameters.classes or ())
     with notes.collecting() as reading_notes:
-        ballot = read_votes(votes, parameters.separator, Labels(*named_labels), parameters.long)
-        classes = None if truth is None else read_truth(truth, ballot.items, Labels(*named_labels))
-        if weights is None:
-            with concerning(input_name(votes, "the votes")):
-                model = METHODS[parameters.method].fit(ballot.votes)
-        else:
-            model = read_weights(weights, ballot)
+        stored = None if weights is None else StoredWeights.read(weights)
+        if stored and stored.classes:
+            parameters.refuse("makes the votes yes and no, and the weights have more classes", "positive", "negative")
+            classes = classes.with_names(stored.classes, are_all=True)
+        vocabulary = Vocabulary(labels, classes)
+        ballot = read_votes(votes, parameters, vocabulary)
+        known = None if truth is None else read_truth(truth, ballot, vocabulary, parameters.id or ())
+        model: Model
+        if stored:
+            model = stored.model(ballot)
             if "method" in parameters.given and model.name != parameters.method:
                 raise UsageError(f"{input_name(weights, 'the table')} holds {model.name} weights; leave out `method`.")
-    return Consensus(parameters=parameters, ballot=ballot, model=model, truth=classes, reading_notes=reading_notes)
+        else:
+            with concerning(input_name(votes, "the votes")):
+                is_published = parameters.method == Agreement.name
+                model = (
+                    Agreement.fit(ballot.votes)
+                    if is_published
+                    else DawidSkene.fit(ballot.votes, find_related(ballot).say)
+                )
+    return Consensus(parameters=parameters, ballot=ballot, model=model, truth=known, reading_notes=reading_notes)

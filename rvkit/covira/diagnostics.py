@@ -1,13 +1,16 @@
 """What to know about the predictors before trusting their consensus."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from rvkit.data.votes import Matrix, Votes
+from rvkit.covira.calls import Calls
+from rvkit.data.votes import YES, Votes, dense
 
 COPY_KAPPA = 0.9  # agreement beyond chance at which two predictors count as near copies
 COPY_LEAST_ITEMS = 30
+BLOCK_CELLS = 1_000_000  # of the pairs' tables at one time, which also keeps each step short enough for a signal
 
 
 @dataclass(frozen=True)
@@ -36,48 +39,51 @@ class Accuracy:
     consensus: float
 
 
-def coverage(votes: Votes) -> tuple[np.ndarray, np.ndarray]:
-    """Each predictor's share of the items voted on, and share of positives among its votes."""
-    yes, no = votes.counts @ votes.yes, votes.counts @ votes.no
-    return (yes + no) / len(votes.pattern), _ratio(yes, yes + no)
+def coverage(votes: Votes) -> dict[str, np.ndarray]:
+    """Each predictor's votes for each item and, of yes and no, its share of yes."""
+    n_votes = votes.given.sum(axis=0)
+    positives = {"positives": _ratio(votes.given[YES], n_votes)} if votes.n_classes == 2 else {}
+    return {"coverage": n_votes / len(votes.pattern), **positives}
 
 
-def pairs(votes: Votes) -> Pairs:
-    """From each pair's table of yes and no: Cohen's kappa = 2 (yy nn - yn ny) / (y. .n + .y n.)."""
-
-    def together(left: Matrix, right: Matrix) -> Matrix:
-        product = (left * votes.counts[:, None]).T @ right
-        return product if isinstance(product, np.ndarray) else product.tocsr()
-
-    both, mixed, neither = (together(votes.yes, votes.yes), together(votes.yes, votes.no), together(votes.no, votes.no))
-    first, second = (both + mixed + mixed.T + neither).nonzero()
-    order = np.lexsort((second, first))
-    order = order[first[order] < second[order]]
-    first, second = first[order], second[order]
-    if not len(first):
-        return Pairs(first, second, *np.zeros((3, 0)))
-    yy, yn, ny, nn = both[first, second], mixed[first, second], mixed[second, first], neither[first, second]
-    shared = yy + yn + ny + nn
-    kappa = _ratio(2 * (yy * nn - yn * ny), (yy + yn) * (yn + nn) + (yy + ny) * (ny + nn))
-    return Pairs(first, second, shared.astype(np.int64), (yy + nn) / shared, kappa)
+def pairs(votes: Votes, predictors: np.ndarray) -> Pairs:
+    """Of these predictors. Cohen's kappa is (agreement - chance) / (1 - chance), with chance from the shared items."""
+    first, second, *figures = map(np.concatenate, zip(*_pairs_in_blocks(votes, predictors)))
+    return Pairs(predictors[first], predictors[second], *figures)
 
 
-def accuracy(votes: Votes, calls: np.ndarray, truth: np.ndarray) -> Accuracy:
-    """`calls` are by pattern and `truth` by item, NaN where unknown. A tied majority says no."""
-    positive, negative = (np.bincount(votes.pattern, truth == value, len(calls)) for value in (1, 0))
-    known = positive + negative
-    yes, no = votes.tally()
+def _pairs_in_blocks(votes: Votes, predictors: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    size, n_classes, marks = len(predictors), votes.n_classes, votes.among(predictors)
+    weighted = (marks * votes.counts[:, None]).T
+    weighted = weighted if isinstance(weighted, np.ndarray) else weighted.tocsr()
+    step = max(BLOCK_CELLS // max(size * n_classes**2, 1), 1)
+    for start in range(0, max(size, 1), step):
+        block = np.arange(start, min(start + step, size))
+        rows = (size * np.arange(n_classes)[:, None] + block).ravel()
+        tables = dense(weighted[rows] @ marks).reshape(n_classes, len(block), n_classes, size)
+        first, second = np.nonzero(tables.any(axis=(0, 2)) & (block[:, None] < np.arange(size)))
+        tables = tables[:, first, :, second]  # pairs x the first's vote x the second's
+        shared = tables.sum(axis=(1, 2))
+        agreeing, by_chance = tables.trace(axis1=1, axis2=2), (tables.sum(axis=1) * tables.sum(axis=2)).sum(axis=1)
+        kappa = _ratio(shared * agreeing - by_chance, shared**2 - by_chance)
+        yield block[first], second, shared.astype(np.int64), agreeing / shared, kappa
+
+
+def accuracy(votes: Votes, calls: Calls, truth: np.ndarray) -> Accuracy:
+    """`truth` is each item's class, NaN where unknown. A tied majority takes the first class, which is no."""
+    n_patterns = len(votes.counts)
+    known = np.bincount(votes.pattern, ~np.isnan(truth), n_patterns)
+    of_class = [np.bincount(votes.pattern, truth == k, n_patterns) for k in range(votes.n_classes)]
 
     def of(called: np.ndarray) -> float:
-        return float(_ratio(positive @ (called == 1) + negative @ (called == 0), known @ ~np.isnan(called)))
+        right = sum(items @ (called == k) for k, items in enumerate(of_class))
+        return float(_ratio(right, known @ ~np.isnan(called)))
 
-    return Accuracy(
-        int(known.sum()),
-        _ratio(positive @ votes.yes + negative @ votes.no, known @ votes.yes + known @ votes.no),
-        of(np.where(yes + no > 0, yes > no, np.nan)),
-        of(calls),
-    )
+    right = sum(items @ own for items, own in zip(of_class, votes.of_class))
+    voted = (known @ votes.marks).reshape(votes.n_classes, -1).sum(axis=0)
+    majority = np.where(votes.tally.any(axis=1), votes.tally.argmax(axis=1), np.nan)
+    return Accuracy(int(known.sum()), _ratio(right, voted), of(majority), of(calls.call))
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+def _ratio(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
     return above / np.where(below > 0, below, np.nan)

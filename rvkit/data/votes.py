@@ -1,76 +1,115 @@
-"""Votes, with identical rows merged: ten predictors have at most 59,049 patterns, whatever the items."""
+"""Votes, with identical rows merged: ten yes/no predictors have at most 59,049 patterns, whatever the items."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rvkit.data.arrow import Texts
 
-NO, YES, ABSENT = 0, 1, 2
-LARGEST_SAFE_KEY = 2**61  # three times this fits in 64 bits
-Matrix = Any  # patterns x predictors of 0.0 and 1.0: a NumPy array, or a SciPy sparse array for long input
+NO, YES = 0, 1  # the two classes; more are numbered on from these
+ABSENT = 255
+LARGEST_KEY = 2**62
+Matrix = Any  # a NumPy array, or a SciPy sparse array for long input and for more than two classes
 
 
 @dataclass(frozen=True)
 class Votes:
-    """Who voted yes and who no, for each pattern of votes that some item has."""
+    """Who voted for which class, for each pattern of votes that some item has."""
 
-    yes: Matrix
-    no: Matrix
+    marks: Matrix  # patterns x (classes x predictors): how often
+    n_classes: int
     pattern: np.ndarray  # of each item
     counts: np.ndarray  # items with each pattern
+    codes: np.ndarray | None = None  # patterns x predictors of classes or ABSENT, for votes that came as a table
 
     @property
     def n_predictors(self) -> int:
-        """How many columns the patterns have."""
-        return self.yes.shape[1]
+        """How many there are."""
+        return self.marks.shape[1] // self.n_classes
 
-    def codes(self) -> np.ndarray:
-        """Patterns x predictors of NO, YES and ABSENT, for votes that came as a table."""
-        return (ABSENT + (YES - ABSENT) * self.yes + (NO - ABSENT) * self.no).astype(np.int8)
+    @cached_property
+    def of_class(self) -> list[Matrix]:
+        """For each class, patterns x predictors."""
+        return [self.marks[:, k * self.n_predictors : (k + 1) * self.n_predictors] for k in range(self.n_classes)]
 
-    def tally(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each pattern's number of yes and of no votes."""
-        ones = np.ones(self.n_predictors)
-        return self.yes @ ones, self.no @ ones
+    @cached_property
+    def given(self) -> np.ndarray:
+        """Classes x predictors: the votes over all items."""
+        return (self.counts @ self.marks).reshape(self.n_classes, -1)
+
+    @cached_property
+    def tally(self) -> np.ndarray:
+        """Patterns x classes: the number of votes."""
+        return self.weighed(np.ones(self.n_predictors))
+
+    def weighed(self, weights: np.ndarray) -> np.ndarray:
+        """Patterns x classes: the weight of the votes."""
+        return np.transpose([votes @ weights for votes in self.of_class])
+
+    def busiest(self, most: int) -> np.ndarray:
+        """The predictors with the most votes, in their order. Of equally busy ones, their votes decide."""
+        return np.sort(np.lexsort([*self.given, self.given.sum(axis=0)])[-most:])
+
+    def among(self, predictors: np.ndarray, patterns: np.ndarray | slice = slice(None)) -> Matrix:
+        """`marks` of only these."""
+        return self.marks[patterns][:, (self.n_predictors * np.arange(self.n_classes)[:, None] + predictors).ravel()]
 
 
 @dataclass(frozen=True)
 class Ballot:
-    """Votes, with the names of their items and predictors."""
+    """Votes, with the names of their items, predictors and classes."""
 
     items: Texts
     predictors: list[str]
     votes: Votes
     item_header: str | None  # None for the original's headerless table
-    long: bool = False  # whether they came as a row for each vote
+    classes: tuple[str, ...] = ()  # none for yes and no
+
+    @property
+    def long(self) -> bool:
+        """Whether they came as a row for each vote."""
+        return self.votes.codes is None
 
 
-def from_table(table: np.ndarray) -> Votes:
-    """From items x predictors of NO, YES and ABSENT. A row is numbered as the digits of a number in base 3."""
-    pattern, size = np.zeros(len(table), np.int64), 1
+def from_table(table: np.ndarray, n_classes: int = 2) -> Votes:
+    """From items x predictors of classes or ABSENT. A row is numbered as the digits of a number."""
+    pattern, size, base = np.zeros(len(table), np.int64), 1, n_classes + 1
     for column in table.T:
-        if size > LARGEST_SAFE_KEY:
+        if size * base > LARGEST_KEY:
             pattern, size = _renumbered(pattern, size)
-        pattern *= 3
-        pattern += column
-        size *= 3
+        pattern *= base
+        pattern += np.minimum(column, n_classes)
+        size *= base
     pattern, size = _renumbered(pattern, size)
     example = np.empty(size, np.int64)
     example[pattern] = np.arange(len(table))
-    rows = table[example]
-    return Votes((rows == YES) * 1.0, (rows == NO) * 1.0, pattern, np.bincount(pattern) * 1.0)
+    codes = table[example]
+    if n_classes == 2:
+        marks = np.hstack([codes == NO, codes == YES]) * 1.0
+    else:
+        rows, predictors = np.nonzero(codes != ABSENT)
+        marks = _sparse_marks(rows, predictors, codes[rows, predictors], (*codes.shape, n_classes))
+    return Votes(marks, n_classes, pattern, np.bincount(pattern) * 1.0, codes)
 
 
-def from_rows(item: np.ndarray, predictor: np.ndarray, vote: np.ndarray, shape: tuple[int, int]) -> Votes:
-    """From one (item, predictor, vote) for each vote; no pair may repeat."""
+def from_rows(item: np.ndarray, predictor: np.ndarray, vote: np.ndarray, shape: tuple[int, int, int]) -> Votes:
+    """From one (item, predictor, class) for each vote, and how many there are of each. Repeats add up."""
+    return Votes(_sparse_marks(item, predictor, vote, shape), shape[2], np.arange(shape[0]), np.ones(shape[0]))
+
+
+def _sparse_marks(rows: np.ndarray, predictors: np.ndarray, votes: np.ndarray, shape: tuple[int, ...]) -> Matrix:
     from scipy.sparse import csr_array
 
-    def matrix(rows: np.ndarray) -> Matrix:
-        return csr_array((np.ones(rows.sum()), (item[rows], predictor[rows])), shape)
+    n_rows, n_predictors, n_classes = shape
+    columns = votes.astype(np.int64) * n_predictors + predictors
+    return csr_array((np.ones(len(rows)), (rows, columns)), (n_rows, n_classes * n_predictors))
 
-    return Votes(matrix(vote == YES), matrix(vote == NO), np.arange(shape[0]), np.ones(shape[0]))
+
+def dense(matrix: Matrix) -> np.ndarray:
+    """As a NumPy array."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def _renumbered(keys: np.ndarray, size: int) -> tuple[np.ndarray, int]:

@@ -6,24 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from rvkit.covira.diagnostics import Pairs
-from rvkit.covira.methods import Model, calls
-from rvkit.data.votes import Votes
+from rvkit.covira import diagnostics
+from rvkit.covira.calls import Calls
+from rvkit.data.votes import Ballot
+from rvkit.files.votes.weights import Model
 from rvkit.report.drawing import heat_map, name_ticks
 from rvkit.report.page import BLUE, GREY, RED, Plot
+from rvkit.wording import clip
 
 MOST_PREDICTORS = 40
+MOST_COLOURS = 10
 
 
-def plots(
-    names: list[str], votes: Votes, model: Model, pairs: Pairs, scores: np.ndarray, threshold: float
-) -> Iterator[Plot]:
+def plots(ballot: Ballot, model: Model, calls: Calls, threshold: float | None) -> Iterator[Plot]:
     """The weights, the agreement between predictors, and the scores."""
-    shown = np.argsort(-model.weight, kind="stable")[:MOST_PREDICTORS]
+    names, shown = ballot.predictors, np.argsort(-model.weight, kind="stable")[:MOST_PREDICTORS]
+    pairs = diagnostics.pairs(ballot.votes, shown)
     labels, height = [names[i] for i in shown], max(3.6, 1 + 0.13 * len(shown))
     only = f" Only the {len(shown)} heaviest are shown." * (len(shown) < len(names))
     meaning = (
-        "Mean agreement with the others, scaled." if model.name == "agreement" else "Log-odds between a yes and a no."
+        "Mean agreement with the others, scaled."
+        if model.name == "agreement"
+        else "Log-odds between a vote for a class and one against it."
     )
     yield Plot(
         "weights", "Weights", meaning + only, functools.partial(_weights, labels, model.weight[shown]), height=height
@@ -37,9 +41,9 @@ def plots(
     )
     yield Plot(
         "scores",
-        "Scores against the threshold",
-        "Items near the dashed line could as well be called the other way.",
-        functools.partial(_scores, scores, votes.counts, threshold),
+        "Scores of the calls" if ballot.classes else "Scores against the threshold",
+        f"Items {'with low scores' if ballot.classes else 'near the dashed line'} could as well be called otherwise.",
+        functools.partial(_scores, ballot, calls, threshold),
     )
 
 
@@ -49,7 +53,7 @@ def _weights(labels: list[str], weights: np.ndarray, axes: Any) -> None:
     axes.set(xlabel="weight", ylim=(len(labels) - 0.4, -0.6))
 
 
-def _agreement(labels: list[str], shown: np.ndarray, n_predictors: int, pairs: Pairs, axes: Any) -> None:
+def _agreement(labels: list[str], shown: np.ndarray, n_predictors: int, pairs: diagnostics.Pairs, axes: Any) -> None:
     place, grid = np.full(n_predictors, len(shown)), np.full((len(shown) + 1,) * 2, np.nan)
     place[shown] = np.arange(len(shown))
     first, second = place[pairs.first], place[pairs.second]
@@ -59,16 +63,19 @@ def _agreement(labels: list[str], shown: np.ndarray, n_predictors: int, pairs: P
     name_ticks(axes.yaxis, labels)
 
 
-def _scores(scores: np.ndarray, counts: np.ndarray, threshold: float, axes: Any) -> None:
-    sides = [calls(scores, threshold) == call for call in (0, 1)]
+def _scores(ballot: Ballot, calls: Calls, threshold: float | None, axes: Any) -> None:
+    sides = {f"called {clip(name, 24)}": calls.call == k for k, name in enumerate(ballot.classes or "01")}
+    if len(sides) > MOST_COLOURS:
+        sides = {"called": ~np.isnan(calls.call)}
     axes.hist(
-        [scores[side] for side in sides],
-        np.linspace(0, max(1, np.nanmax(scores, initial=1)), 41),
-        weights=[counts[side] for side in sides],
+        [calls.score[side] for side in sides.values()],
+        np.linspace(0, max(1, np.nanmax(calls.score, initial=1)), 41),
+        weights=[ballot.votes.counts[side] for side in sides.values()],
         stacked=True,
-        color=[GREY, BLUE],
-        label=["called 0", "called 1"],
+        color=None if ballot.classes else [GREY, BLUE],
+        label=list(sides),
     )
-    axes.axvline(threshold, color=RED, linestyle="--")
+    if threshold is not None:
+        axes.axvline(threshold, color=RED, linestyle="--")
     axes.set(xlabel="score", ylabel="items")
     axes.legend()

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rvkit.data.votes import ABSENT
+
 SKILL = (0.6, 0.95)
 
 
@@ -11,7 +13,7 @@ SKILL = (0.6, 0.95)
 class Simulated:
     """Votes, and the classes and error rates behind them."""
 
-    votes: np.ndarray  # predictors x items: 0, 1, or 2 for missing
+    votes: np.ndarray  # predictors x items: 0, 1, or ABSENT
     truth: np.ndarray
     sensitivity: np.ndarray
     specificity: np.ndarray
@@ -24,5 +26,5 @@ def votes(rng: np.random.Generator, instances: int, predictors: int, prevalence:
     table = np.empty((predictors, instances), np.uint8)
     for row, hit, rejection in zip(table, sensitivity, specificity):
         row[:] = rng.random(instances) < np.where(truth, hit, 1 - rejection)
-        row[rng.random(instances) < missing] = 2
+        row[rng.random(instances) < missing] = ABSENT
     return Simulated(table, truth, sensitivity, specificity)

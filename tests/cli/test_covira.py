@@ -135,7 +135,11 @@ def test_near_copies_are_warned_of(tmp_path):
         *([*row, row[1].replace("predictor_1", "copy")] for row in map(str.split, VOTES.read_text().splitlines())),
     )
     assert "nearly copy" not in rvkit("covira", "weights", "-i", VOTES).message
-    assert "predictor_1 and copy" in rvkit("covira", "weights", "-i", copied, "-d", tmp_path).message
+    assert "predictor_1, copy" in rvkit("covira", "weights", "-i", copied, "-d", tmp_path).message
+    assert summary(tmp_path)["near_copies"] == summary(tmp_path)["related"] == [["predictor_1", "copy"]]
+    assert (
+        "predictor_1 and copy" in rvkit("covira", "weights", "-i", copied, "--predictors", "predictor_1,copy").message
+    )
     assert next(row["agreement"] for row in rows(tmp_path / "agreement.tsv") if row["second"] == "copy") == "1"
 
 

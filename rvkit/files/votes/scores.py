@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rvkit.covira.methods import DIGITS
+from rvkit.covira.calls import DIGITS, Calls
 from rvkit.data import arrow
 from rvkit.data.votes import Ballot
 from rvkit.files import writer
 
-VOTE_SPELLINGS = ["0", "1", "NA"]  # of NO, YES and ABSENT
+YES_AND_NO = ("0", "1")
 
 
 def as_python_2(values: np.ndarray) -> list[str]:
@@ -17,14 +17,16 @@ def as_python_2(values: np.ndarray) -> list[str]:
     return [text + ".0" if text.isdigit() else text for text in writer.rounded(values.tolist(), DIGITS)]
 
 
-def encode_scores(
-    ballot: Ballot, scores: np.ndarray, calls: np.ndarray, order: np.ndarray, separator: str
-) -> Iterator[memoryview]:
+def encode_scores(ballot: Ballot, calls: Calls, order: np.ndarray, separator: str) -> Iterator[memoryview]:
     """The items in this order: each with its votes (unless they came as rows), its score and its call."""
-    distinct, which = np.unique(scores, return_inverse=True)
-    columns = [arrow.take(arrow.texts(as_python_2(distinct)), which), writer.cells(calls, separator)]
-    if not ballot.long:
-        columns[:0] = [arrow.take(arrow.texts(VOTE_SPELLINGS), votes) for votes in ballot.votes.codes().T]
+    distinct, which = np.unique(calls.score, return_inverse=True)
+    labels, absent = (
+        writer.cells(arrow.texts([*(ballot.classes or YES_AND_NO), "NA"]), separator),
+        ballot.votes.n_classes,
+    )
+    votes = [] if ballot.votes.codes is None else np.minimum(ballot.votes.codes, absent).T
+    columns = [*(arrow.take(labels, own) for own in votes), arrow.take(arrow.texts(as_python_2(distinct)), which)]
+    columns.append(arrow.take(labels, np.nan_to_num(calls.call, nan=absent).astype(np.int64)))
     endings = arrow.join(columns, separator)
     if ballot.item_header is not None:
         names = [ballot.item_header, *([] if ballot.long else ballot.predictors), "score", "call"]

@@ -1,37 +1,71 @@
 """The true classes that a consensus is compared with."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rvkit.data import arrow
+from rvkit.data.votes import ABSENT, Ballot
 from rvkit.errors import DataError
 from rvkit.files import spelling
-from rvkit.files.columns import assign_columns, candidates
+from rvkit.files.columns import Role, assign_columns, candidates
 from rvkit.files.frames import Input, as_frame, as_path
-from rvkit.files.header import find_header
+from rvkit.files.header import find_header, named
 from rvkit.files.reader import read_table
-from rvkit.files.votes.ballot import ITEM, TRUTH, VOTE, is_column_name, vote_test
+from rvkit.files.table import Table
+from rvkit.files.votes.ballot import ITEM, TRUTH, USUAL_NAMES, VOTE, identifiers, vote_test
 from rvkit.files.votes.labels import Labels
+from rvkit.files.votes.spellings import Spellings
+from rvkit.files.votes.vocabulary import Vocabulary
+from rvkit.wording import listing
 
-CLASS_OF_MEANING = np.array([0, 1, np.nan])  # of NO, YES and ABSENT
 
-
-def read_truth(source: Input, items: arrow.Texts, labels: Labels) -> np.ndarray:
-    """Each item's true class, NaN where the table has none. The usual spellings need no labels."""
+def read_truth(source: Input, ballot: Ballot, vocabulary: Vocabulary, id_names: Sequence[str]) -> np.ndarray:
+    """Each item's true class, NaN where the table has none. One that nobody voted for is numbered after the others."""
     if as_path(source) is None and (frame := as_frame(source, "the truth")).shape[1] == 1:
         source = frame.rename_axis("item")
+    vocabulary = replace(vocabulary)  # with spellings of its own
     table = read_table(source, name="the truth")
-    table = find_header(table, is_column_name, vote_test(table, labels))
-    role = TRUTH if candidates(table, TRUTH) else replace(TRUTH, weaker_names=VOTE.names)
-    item_column, class_column = assign_columns(table, [ITEM, role])
-    if not {spelling.canonical(text) for text in table.codes(class_column)[1]} - {"0", "1"} - spelling.MISSING:
-        labels = Labels()
-    codes = labels.encode(table, [class_column])[:, 0]
-    truth, names = CLASS_OF_MEANING[labels.meanings(table.name)[codes]], table.column(item_column)
-    if (conflict := np.abs(truth[arrow.positions(names, names)] - truth) == 1).any():
-        raise table.error(conflict.argmax(), item_column, "has both classes; keep one row")
-    found = arrow.positions(items, names)
+    table = find_header(table, named([*USUAL_NAMES, *id_names]), vote_test(table, vocabulary.spellings))
+    item_columns, class_column = _columns(table, id_names)
+    codes = vocabulary.spellings.encode(table, [class_column])[:, 0]
+    meanings = (_classes if ballot.classes else _yes_and_no)(table.name, vocabulary, ballot)
+    truth, names = np.where(meanings == ABSENT, np.nan, meanings)[codes], identifiers(table, item_columns)
+    if (conflict := np.abs(truth[arrow.positions(names, names)] - truth) > 0).any():
+        raise table.error(conflict.argmax(), item_columns[0], "has two classes; keep one row")
+    found = arrow.positions(ballot.items, names)
     if (found < 0).all():
-        raise DataError(f"{table.name} names none of the items: it has '{names[0]}', the votes have '{items[0]}'.")
+        raise DataError(
+            f"{table.name} names none of the items: it has '{names[0]}', the votes have '{ballot.items[0]}'."
+        )
     return np.where(found < 0, np.nan, truth[found])
+
+
+def _columns(table: Table, id_names: Sequence[str]) -> tuple[list[int], int]:
+    """The items may be in the same columns as the votes' are, or joined in one."""
+    role: Role = TRUTH if candidates(table, TRUTH) else replace(TRUTH, weaker_names=VOTE.names)
+    if not id_names or any(table.find(name) is None for name in id_names):
+        item_column, class_column = assign_columns(table, [ITEM, role])
+        return [item_column], class_column
+    item_columns = [table.index(name, "id") for name in id_names]
+    rest = [column for column in range(table.width) if column not in item_columns]
+    return item_columns, rest[assign_columns(table.select(columns=rest), [role])[0]]
+
+
+def _yes_and_no(name: str, vocabulary: Vocabulary, _: Ballot) -> np.ndarray:
+    """0 and 1 need no labels."""
+    spellings: Spellings = vocabulary.spellings
+    are_digits = not set(map(spelling.canonical, spellings.texts)) - {"0", "1"} - spelling.MISSING
+    return (Labels() if are_digits else vocabulary.labels).meanings(name, spellings)
+
+
+def _classes(name: str, vocabulary: Vocabulary, ballot: Ballot) -> np.ndarray:
+    classes, meanings = vocabulary.classes.with_names(ballot.classes, are_all=False).number(name, vocabulary.spellings)
+    order = [*ballot.classes, *(label for label in classes if label not in ballot.classes)]
+    numbers = np.array([ABSENT if k == ABSENT else order.index(classes[k]) for k in meanings])
+    if not (numbers < len(ballot.classes)).any():
+        raise DataError(
+            f"{name} has none of the votes' classes ({listing(ballot.classes)}); match them with `classes`."
+        )
+    return numbers
