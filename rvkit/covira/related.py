@@ -22,9 +22,10 @@ MOST_PREDICTORS = 60  # the busiest are examined
 LEAST_COVERAGE = 0.5  # of the items; members of a crowd meet too seldom to be tested, or to outvote anybody
 MOST_CELLS, FEWEST_SAMPLED = 400_000, 2000  # items x predictors x classes
 FEWEST_SHARED = 50  # items
-LEAST_SIMILARITY = 3.0  # standard errors, with some other predictor in the camps
+WEAK, STRONG = 2.0, 8.0  # standard errors of the camps' correlation: the least that serves, and all that is needed
 CLEAR = 4.0  # standard errors
 LEAST_CORRELATION = 0.2  # of the errors
+MOST_STRETCH = 2.0  # of the regressions, to reach the null hypothesis
 SINGULAR = 1e-6
 Cluster = frozenset[int]
 
@@ -56,12 +57,12 @@ def find_related(ballot: Ballot) -> Related:
         return Related([], say)
     sample = _sample(ballot, examined)
     similarity, shared = _similarity(sample)
-    merges, are_alike = _merges(similarity), similarity * np.sqrt(shared) > LEAST_SIMILARITY
+    merges, clearness = _merges(similarity), similarity * np.sqrt(shared)
     groups: list[Cluster] = []
     correlations = np.zeros(similarity.shape)  # of two predictors' errors
-    for left, right in merges:
+    for done, (left, right) in enumerate(merges, 1):
         members = left | right
-        camps = _camps(members, merges, groups, are_alike)
+        camps = _camps(members, merges[done:], groups, clearness)
         if camps and (correlation := _shared_error(sample, left, right, *camps)):
             cells = np.ix_(sorted(members), sorted(members))
             correlations[cells] = np.maximum(correlations[cells], correlation)
@@ -114,45 +115,49 @@ def _merges(similarity: np.ndarray) -> list[tuple[Cluster, Cluster]]:
 
 
 def _camps(
-    members: Cluster, merges: list[tuple[Cluster, Cluster]], groups: list[Cluster], are_alike: np.ndarray
+    members: Cluster, looser: list[tuple[Cluster, Cluster]], groups: list[Cluster], clearness: np.ndarray
 ) -> tuple[Cluster, Cluster] | None:
-    """The other predictors, parted where they are least alike, so that related ones stay in one camp. Noise stays out."""
-    outside = [j for j in range(len(are_alike)) if j not in members]
-    others = frozenset(j for j in outside if np.count_nonzero(are_alike[j, outside]) > 1)
-    if any(others <= group for group in groups):
-        return None
-    return next(((a & others, b & others) for a, b in reversed(merges) if a & others and b & others), None)
+    """Two clusters of other predictors that clearly agree, and yet as little as may be, lest they be related."""
+    splits = [(a - members, b - members) for a, b in reversed(looser) if a - members and b - members]
+    splits = [(a, b) for a, b in splits if not any(a | b <= group for group in groups)]
+    strengths = [clearness[np.ix_(sorted(a), sorted(b))].mean() for a, b in splits]
+    enough = min(STRONG, max(strengths, default=0))
+    return next((split for split, strength in zip(splits, strengths) if strength >= max(enough, WEAK)), None)
 
 
 def _shared_error(sample: _Sample, *clusters: Cluster) -> float:
     """The correlation of errors between members of the first two clusters, or 0 unless it is clear and matters.
 
-    With the other camp as instrument, u is regressed on a and v on b. The mean product of the residuals is
-    C_uv - C_ub C_ab^-1 C_av, and their spread gives its standard error. The camps take both roles in turn.
+    With the other camp as instrument, u is regressed on a and v on b; the camps then change roles. The mean
+    product of the residuals is C_uv - C_ub C_ab^-1 C_av. Weak camps can make both it and its standard error
+    wrong, so that error is taken where the null hypothesis would put the regressions.
     """
     n_voters = np.array([sample.voted[list(cluster)].sum(axis=0) for cluster in clusters])
     counts = sample.counts * n_voters.all(axis=0)
-    n_items = counts.sum()
-    if n_items < FEWEST_SHARED:
+    if counts.sum() < FEWEST_SHARED:
         return 0.0
+    shares = counts / counts.sum()
     u, v, a, b = (sample.votes[sorted(own)].sum(axis=0) / n.clip(min=1)[:, None] for own, n in zip(clusters, n_voters))
 
-    def residuals(votes: np.ndarray, camp: np.ndarray, instrument: np.ndarray) -> np.ndarray:
-        weighted = instrument.T * counts
-        return votes - camp @ np.linalg.lstsq(weighted @ camp, weighted @ votes, rcond=SINGULAR)[0]
+    def explained(votes: np.ndarray) -> np.ndarray:
+        """Both roles x patterns x classes."""
+        roles = (a, b.T * shares), (b, a.T * shares)
+        return np.array([camp @ np.linalg.lstsq(other @ camp, other @ votes, SINGULAR)[0] for camp, other in roles])
 
-    def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.einsum("ik,ik->i", first, second)
+    def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.einsum("rik,rik->i", *np.broadcast_arrays(first, second)) / 2
 
-    both_ways = [(residuals(u, one, other), residuals(v, other, one)) for one, other in ((a, b), (b, a))]
-    products = np.mean([dot(of_u, of_v) for of_u, of_v in both_ways], axis=0)
-    excess = counts @ products / n_items
-    error = np.sqrt(counts @ (products - excess) ** 2) / n_items
-
-    def error_variance(side: int, mean: np.ndarray) -> float:
-        """Of a single member: that of its votes, less the part that the camps explain."""
+    def error_variance(side: int, mean: np.ndarray, part: np.ndarray) -> float:
+        """Of a single member: that of its votes, less what the camps explain."""
         squares = (sample.votes[sorted(clusters[side])] ** 2).sum(axis=(0, 2)) / n_voters[side].clip(min=1)
-        return counts @ (squares - np.mean([dot(mean - way[side], mean) for way in both_ways], axis=0)) / n_items
+        return shares @ (squares - products(part, mean))
 
-    correlation = excess / np.sqrt(max(error_variance(0, u) * error_variance(1, v), excess**2, SINGULAR**2))
+    of_u, of_v = explained(u), explained(v)[::-1]
+    excess, whole = shares @ products(u - of_u, v - of_v), shares @ np.einsum("ik,ik->i", u, v)
+    if excess <= 0 or whole <= 0:
+        return 0.0
+    stretch = np.sqrt(whole / max(whole - excess, whole / MOST_STRETCH**2))
+    under_null = products(u - stretch * of_u, v - stretch * of_v)
+    error = np.sqrt(shares @ (under_null - shares @ under_null) ** 2 / counts.sum())
+    correlation = excess / np.sqrt(max(error_variance(0, u, of_u) * error_variance(1, v, of_v), excess**2))
     return float(correlation) if excess > CLEAR * error and correlation >= LEAST_CORRELATION else 0.0
