@@ -23,7 +23,7 @@ FEWEST_ONE_SIDED = 30  # votes; fewer may all be the same by chance
 SHRINKAGE = 0.5  # votes for each cell of a confusion matrix, spread as the predictor's overall accuracy would
 FIRST_ACCURACY, FIRST_VOTES = 0.7, 1.0  # what that accuracy is before any vote, and how many votes this is worth
 SMOOTHING = 0.1  # items added to each class
-EM_TOLERANCE, EM_MOST_ROUNDS = 1e-7, 2000  # for the largest change of a posterior
+EM_TOLERANCE, EM_MOST_ROUNDS = 1e-6, 2000  # for the largest change of a posterior
 RATE_DIGITS = 9  # of a stored probability
 
 

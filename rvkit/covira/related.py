@@ -20,7 +20,7 @@ from rvkit.data.votes import Ballot, dense
 
 MOST_PREDICTORS = 60  # the busiest are examined
 LEAST_COVERAGE = 0.5  # of the items; members of a crowd meet too seldom to be tested, or to outvote anybody
-MOST_CELLS, FEWEST_SAMPLED = 400_000, 2000  # items x predictors x classes
+MOST_CELLS, FEWEST_SAMPLED = 200_000, 2000  # items x predictors x classes
 FEWEST_SHARED = 50  # items
 WEAK, STRONG = 2.0, 8.0  # standard errors of the camps' correlation: the least that serves, and all that is needed
 CLEAR = 4.0  # standard errors

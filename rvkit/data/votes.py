@@ -46,7 +46,9 @@ class Votes:
 
     def weighed(self, weights: np.ndarray) -> np.ndarray:
         """Patterns x classes: the weight of the votes."""
-        return np.transpose([votes @ weights for votes in self.of_class])
+        if isinstance(self.marks, np.ndarray):  # in another order, a sum could round to another last digit
+            return np.transpose([votes @ weights for votes in self.of_class])
+        return np.asfortranarray(self.marks @ np.kron(np.eye(self.n_classes), weights[:, None]))
 
     def busiest(self, most: int) -> np.ndarray:
         """The predictors with the most votes, in their order. Of equally busy ones, their votes decide."""
@@ -86,25 +88,28 @@ def from_table(table: np.ndarray, n_classes: int = 2) -> Votes:
     example = np.empty(size, np.int64)
     example[pattern] = np.arange(len(table))
     codes = table[example]
-    if n_classes == 2:
-        marks = np.hstack([codes == NO, codes == YES]) * 1.0
-    else:
-        rows, predictors = np.nonzero(codes != ABSENT)
-        marks = _sparse_marks(rows, predictors, codes[rows, predictors], (*codes.shape, n_classes))
+    marks = np.hstack([codes == NO, codes == YES]) * 1.0 if n_classes == 2 else _sparse_marks(codes, n_classes)
     return Votes(marks, n_classes, pattern, np.bincount(pattern) * 1.0, codes)
 
 
 def from_rows(item: np.ndarray, predictor: np.ndarray, vote: np.ndarray, shape: tuple[int, int, int]) -> Votes:
     """From one (item, predictor, class) for each vote, and how many there are of each. Repeats add up."""
-    return Votes(_sparse_marks(item, predictor, vote, shape), shape[2], np.arange(shape[0]), np.ones(shape[0]))
-
-
-def _sparse_marks(rows: np.ndarray, predictors: np.ndarray, votes: np.ndarray, shape: tuple[int, ...]) -> Matrix:
     from scipy.sparse import csr_array
 
-    n_rows, n_predictors, n_classes = shape
-    columns = votes.astype(np.int64) * n_predictors + predictors
-    return csr_array((np.ones(len(rows)), (rows, columns)), (n_rows, n_classes * n_predictors))
+    n_items, n_predictors, n_classes = shape
+    columns = vote.astype(np.int64) * n_predictors + predictor
+    marks = csr_array((np.ones(len(item)), (item, columns)), (n_items, n_classes * n_predictors))
+    return Votes(marks, n_classes, np.arange(n_items), np.ones(n_items))
+
+
+def _sparse_marks(codes: np.ndarray, n_classes: int) -> Matrix:
+    """An entry for every cell, which is 0 where the predictor abstains."""
+    from scipy.sparse import csr_array
+
+    n_patterns, n_predictors = codes.shape
+    columns = np.minimum(codes, n_classes - 1) * np.int32(n_predictors) + np.arange(n_predictors, dtype=np.int32)
+    entries = (codes != ABSENT).ravel() * 1.0, columns.ravel(), np.arange(0, codes.size + 1, n_predictors)
+    return csr_array(entries, (n_patterns, n_classes * n_predictors))
 
 
 def dense(matrix: Matrix) -> np.ndarray:

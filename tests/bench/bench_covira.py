@@ -1,5 +1,7 @@
 """CoVIRA beside pandas' plain reading and writing, and Dawid-Skene beside crowd-kit's."""
 
+import dataclasses
+import functools
 import itertools
 import subprocess
 import sys
@@ -11,6 +13,9 @@ from crowdkit.aggregation import DawidSkene as CrowdKit
 from panels import panel
 
 import rvkit
+from rvkit.covira.dawid_skene import DawidSkene
+from rvkit.covira.related import find_related
+from rvkit.data.votes import from_table
 
 from harness import WORK, command, heading, process, row, seconds, simulated
 from helpers import RVKIT, shared, summary
@@ -40,14 +45,29 @@ def main():
 
 
 def beside_crowd_kit():
-    heading("Dawid-Skene on 100,000 x 10, from a DataFrame", "`consensus`", "crowd-kit", "ratio")
+    heading(
+        "Dawid-Skene on 100,000 x 10, from a DataFrame",
+        "crowd-kit",
+        "`consensus`",
+        "ratio",
+        "without reading the table",
+        "ratio",
+    )
     for n_classes in (2, 5):
         table = panel(0, n_classes, 100_000, np.linspace(0.6, 0.9, 10), missing=0)[0]
         long = table.reset_index(drop=True).set_axis(range(10), axis=1).stack()
         long = long.rename_axis(["task", "worker"]).rename("label").reset_index()
         ours = seconds(lambda table=table: rvkit.consensus(table, method="dawid-skene").calls)
         theirs = seconds(lambda long=long: CrowdKit().fit(long), 2)
-        row(f"{n_classes} classes", f"{ours:.3f} s", f"{theirs:.2f} s", f"{theirs / ours:.0f}")
+        ballot, codes = rvkit.consensus(table).ballot, table.to_numpy(np.uint8)
+        fitting = seconds(functools.partial(fit, ballot, codes, n_classes), 5)
+        ratios = (cell for own in (ours, fitting) for cell in (f"{own * 1e3:.0f} ms", f"{theirs / own:.0f}"))
+        row(f"{n_classes} classes", f"{theirs * 1e3:,.0f} ms", *ratios)
+
+
+def fit(ballot, codes, n_classes):
+    ballot = dataclasses.replace(ballot, votes=from_table(codes, n_classes))
+    return DawidSkene.fit(ballot.votes, find_related(ballot).say)
 
 
 def many_predictors():
