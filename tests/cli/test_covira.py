@@ -56,6 +56,7 @@ def test_spellings(yes, no, flags, tmp_path):
         (["a 1", "b 0"], "one predictor"),
         (["a 1 0", "b 0 1"], "no two predictors ever agree"),
         (["a 1 2 0", "b 0 1 1"], "line 1, column 3: '2' is neither yes nor no"),
+        (["a 1 9 0", "b 9 1 1", "c 0 0 9"], "'9' is neither yes nor no"),
         (["a 1 0 1", "b 0 1", "c 1 1 1"], "line 2 has 3 cells"),
     ],
 )

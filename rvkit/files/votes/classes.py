@@ -97,7 +97,8 @@ class Classes:
             return False
         others = given[:, [truth is None for truth in truths]]
         is_rare = others.sum() < STRAY_SHARE * given.sum()
-        return bool(is_rare or (np.count_nonzero(others, axis=0) == 1).mean() >= 0.5)
+        are_codes = all(map(str.isdigit, classes)) and max(map(int, classes)) >= len(classes)  # as in 0, 1 and 9
+        return bool(is_rare or are_codes or (np.count_nonzero(others, axis=0) == 1).mean() >= 0.5)
 
     def _labels(self, spellings: Spellings, text: str) -> list[str]:
         return [label for label in spellings.verdicts(text) if self.knows(label) or not abstains(label)]
