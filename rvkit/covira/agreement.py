@@ -34,9 +34,7 @@ class Agreement:
             return (votes.counts * tally) @ own - votes.counts @ (own * own if votes.codes is None else own)
 
         agreeing = sum(map(with_others, votes.of_class, votes.tally.T))
-        rate = agreeing / np.maximum(
-            with_others(sum(votes.of_class[1:], votes.of_class[0]), votes.tally.sum(axis=1)), 1
-        )
+        rate = agreeing / np.maximum(with_others(votes.of_any_class, votes.tally.sum(axis=1)), 1)
         if not rate.any():
             raise DataError("no two predictors ever agree on an item, so no weights exist; add a predictor.")
         return cls(significant(rate / math.fsum(rate)))

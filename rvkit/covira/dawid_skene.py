@@ -48,7 +48,11 @@ class DawidSkene:
 
     @classmethod
     def fit(cls, votes: Votes, say: np.ndarray) -> "DawidSkene":
-        """From the majority vote. C_j[t, v] is the share of v among j's votes, each weighted by its item's q_t."""
+        """From the majority vote. C_j[t, v] is the share of v among j's votes, each weighted by its item's q_t.
+
+        A predictor's repeated votes would confirm each other, so here they count once.
+        """
+        votes = votes.once_each
         if votes.n_predictors < 3:
             raise DataError("Dawid-Skene cannot tell who errs among fewer than three predictors; add one.")
         abstention = abstentions(votes)
@@ -106,6 +110,7 @@ def abstentions(votes: Votes) -> np.ndarray:
 
     Where most are two-sided and yet miss most items, as a crowd does, a missing vote means that nobody asked.
     """
+    votes = votes.once_each
     n_votes, n_items = votes.given.sum(axis=0), len(votes.pattern)
     has_one_class, is_busy = votes.given.max(axis=0) == n_votes, n_votes >= FEWEST_ONE_SIDED
     were_asked = has_one_class | (2 * n_votes >= n_items)

@@ -31,7 +31,7 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Shares of right votes and calls, among the items with a truth."""
+    """Shares of right votes and calls, among the items with a truth. The majority is judged on the called ones."""
 
     items: int
     predictors: np.ndarray
@@ -40,10 +40,10 @@ class Accuracy:
 
 
 def coverage(votes: Votes) -> dict[str, np.ndarray]:
-    """Each predictor's votes for each item and, of yes and no, its share of yes."""
+    """Each predictor's share of the items and, of yes and no, its share of yes."""
     n_votes = votes.given.sum(axis=0)
     positives = {"positives": _ratio(votes.given[YES], n_votes)} if votes.n_classes == 2 else {}
-    return {"coverage": n_votes / len(votes.pattern), **positives}
+    return {"coverage": votes.once_each.given.sum(axis=0) / len(votes.pattern), **positives}
 
 
 def pairs(votes: Votes, predictors: np.ndarray) -> Pairs:
@@ -75,14 +75,15 @@ def accuracy(votes: Votes, calls: Calls, truth: np.ndarray) -> Accuracy:
     known = np.bincount(votes.pattern, ~np.isnan(truth), n_patterns)
     of_class = [np.bincount(votes.pattern, truth == k, n_patterns) for k in range(votes.n_classes)]
 
+    is_called = ~np.isnan(calls.call)
+
     def of(called: np.ndarray) -> float:
-        right = sum(items @ (called == k) for k, items in enumerate(of_class))
-        return float(_ratio(right, known @ ~np.isnan(called)))
+        right = sum(items @ (is_called & (called == k)) for k, items in enumerate(of_class))
+        return float(_ratio(right, known @ is_called))
 
     right = sum(items @ own for items, own in zip(of_class, votes.of_class))
     voted = (known @ votes.marks).reshape(votes.n_classes, -1).sum(axis=0)
-    majority = np.where(votes.tally.any(axis=1), votes.tally.argmax(axis=1), np.nan)
-    return Accuracy(int(known.sum()), _ratio(right, voted), of(majority), of(calls.call))
+    return Accuracy(int(known @ is_called), _ratio(right, voted), of(votes.tally.argmax(axis=1)), of(calls.call))
 
 
 def _ratio(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:

@@ -23,7 +23,8 @@ LEAST_COVERAGE = 0.5  # of the items; members of a crowd meet too seldom to be t
 MOST_CELLS, FEWEST_SAMPLED = 200_000, 2000  # items x predictors x classes
 FEWEST_SHARED = 50  # items
 WEAK, STRONG = 2.0, 8.0  # standard errors of the camps' correlation: the least that serves, and all that is needed
-CLEAR = 4.0  # standard errors
+CLEAR, CLEAR_FOR_COPIES = 4.0, 3.0  # standard errors
+COPIES = 0.9  # the correlation of their errors
 LEAST_CORRELATION = 0.2  # of the errors
 MOST_STRETCH = 2.0  # of the regressions, to reach the null hypothesis
 SINGULAR = 1e-6
@@ -49,8 +50,8 @@ class _Sample:
 
 def find_related(ballot: Ballot) -> Related:
     """The order of neither items nor predictors affects it."""
-    votes = ballot.votes
-    coverage = np.where(abstentions(votes) == NOTHING, votes.given.sum(axis=0) / len(votes.pattern), 1).clip(max=1)
+    votes = ballot.votes.once_each
+    coverage = np.where(abstentions(votes) == NOTHING, votes.given.sum(axis=0) / len(votes.pattern), 1)
     examined, say = votes.busiest(MOST_PREDICTORS), np.ones(votes.n_predictors)
     examined = examined[coverage[examined] >= LEAST_COVERAGE]
     if len(examined) < 4:
@@ -160,4 +161,5 @@ def _shared_error(sample: _Sample, *clusters: Cluster) -> float:
     under_null = products(u - stretch * of_u, v - stretch * of_v)
     error = np.sqrt(shares @ (under_null - shares @ under_null) ** 2 / counts.sum())
     correlation = excess / np.sqrt(max(error_variance(0, u, of_u) * error_variance(1, v, of_v), excess**2))
-    return float(correlation) if excess > CLEAR * error and correlation >= LEAST_CORRELATION else 0.0
+    is_clear = excess > (CLEAR_FOR_COPIES if correlation >= COPIES else CLEAR) * error
+    return float(correlation) if is_clear and correlation >= LEAST_CORRELATION else 0.0

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rvkit.covira.calls import USUAL_THRESHOLD
-from rvkit.covira.dawid_skene import NOTHING, DawidSkene
+from rvkit.covira.dawid_skene import NOTHING, DawidSkene, abstentions
 from rvkit.data.votes import YES
 from rvkit.results import Summary
 from rvkit.wording import aligned_rows, listing, plural
@@ -26,7 +26,13 @@ def describe_predictors(summary: Summary, result: "Consensus") -> None:
     summary.notes += aligned_rows(["predictor", *figures], rows)
     if len(heaviest) < len(names):
         say(f"The table has the {len(heaviest)} heaviest predictors; predictors.tsv lists all.")
+    if n_repeats := round(ballot.votes.given.sum() - ballot.votes.once_each.given.sum()):
+        say(f"Counted {plural(n_repeats, 'further vote')} of a predictor on the same item.")
     if not isinstance(model, DawidSkene):
+        if one_sided := [name for name, vote in zip(names, abstentions(ballot.votes)) if vote != NOTHING]:
+            say(
+                f"Warning: {listing(one_sided)} give only one class; `method='dawid-skene'` hears their abstaining too."
+            )
         if unheard := [name for name, weight in zip(names, model.weight) if not weight]:
             say(f"Weight 0, so without a say: {listing(unheard)}.")
         return
@@ -85,7 +91,7 @@ def describe_calls(summary: Summary, result: "Consensus") -> None:
             "predictors": dict(zip(ballot.predictors, accuracy.predictors)),
         }
         summary.notes.append(
-            f"Accuracy on {plural(accuracy.items, 'item')} with a truth: "
+            f"Accuracy on {plural(accuracy.items, 'item')} with a truth and a call: "
             f"majority {accuracy.majority:.3f}, consensus {accuracy.consensus:.3f}."
         )
     if not ballot.classes:

@@ -1,6 +1,6 @@
 """Votes, with identical rows merged: ten yes/no predictors have at most 59,049 patterns, whatever the items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,11 @@ class Votes:
         return [self.marks[:, k * self.n_predictors : (k + 1) * self.n_predictors] for k in range(self.n_classes)]
 
     @cached_property
+    def of_any_class(self) -> Matrix:
+        """Patterns x predictors."""
+        return sum(self.of_class[1:], self.of_class[0])
+
+    @cached_property
     def given(self) -> np.ndarray:
         """Classes x predictors: the votes over all items."""
         return (self.counts @ self.marks).reshape(self.n_classes, -1)
@@ -43,6 +48,17 @@ class Votes:
     def tally(self) -> np.ndarray:
         """Patterns x classes: the number of votes."""
         return self.weighed(np.ones(self.n_predictors))
+
+    @cached_property
+    def once_each(self) -> "Votes":
+        """Where a predictor has several votes on an item, they share the weight of one."""
+        if self.codes is not None or self.of_any_class.max() <= 1:
+            return self
+        from scipy.sparse import hstack
+
+        times = self.of_any_class.copy()
+        times.data = 1 / times.data
+        return replace(self, marks=hstack([votes * times for votes in self.of_class], format="csr"))
 
     def weighed(self, weights: np.ndarray) -> np.ndarray:
         """Patterns x classes: the weight of the votes."""

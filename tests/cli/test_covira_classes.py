@@ -100,6 +100,22 @@ def test_a_second_vote_counts_and_does_not_agree_with_the_first(tmp_path):
     assert numbers(done, "score") == pytest.approx([2 / 3, 1, 1 / 3])
 
 
+def test_a_poor_predictor_does_not_take_over_by_repeating_itself():
+    votes, truth = panel(2, 3, 400, (0.9, 0.85, 0.7, 0.5))
+    long = votes.stack().dropna().rename("vote").rename_axis(["item", "predictor"]).reset_index()
+    twice = pd.concat([long, long[long["predictor"] == "p3"]], ignore_index=True)
+    plain, repeated = (api.consensus(table, long=True, truth=truth, method="dawid-skene") for table in (long, twice))
+    assert repeated.weights.equals(plain.weights) and "further votes" in str(repeated.summary)
+    assert repeated.accuracy.consensus > plain.accuracy.consensus - 0.05
+
+
+def test_the_majority_is_judged_on_the_items_that_were_called():
+    votes, truth = panel(3, 3)
+    unanimous = api.consensus(votes, truth=truth, threshold=0.99)
+    assert unanimous.accuracy.majority == unanimous.accuracy.consensus
+    assert unanimous.accuracy.items == unanimous.scores["call"].notna().sum() < len(votes)
+
+
 def test_dbnsfp_runs_as_it_is(tmp_path):
     table = pd.read_table(VOTES / "dbnsfp_coords.tsv", keep_default_na=False)
     table.assign(gene="BRCA1", CADD_phred=np.arange(len(table)) / 10).to_csv(

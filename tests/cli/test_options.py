@@ -66,7 +66,10 @@ def test_replicates(tmp_path):
     values = numbers(LANDSCAPE, "phenotype")
     replicates = write(tmp_path / "r", ["a", "b"], *([value - 0.01, value + 0.03] for value in values))
     genotypes = write(tmp_path / "g", *(row["sequence"] for row in rows(LANDSCAPE)))
-    assert "(2 replicates)" in rvkit("rfa", "-g", genotypes, "--replicates", replicates, "-d", tmp_path).message
+    assert (
+        "(2 replicates of the same genotypes)"
+        in rvkit("rfa", "-g", genotypes, "--replicates", replicates, "-d", tmp_path).message
+    )
     assert numbers(tmp_path / "predictions.tsv", "observed") == pytest.approx([value + 0.01 for value in values])
 
 

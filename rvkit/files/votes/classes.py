@@ -76,7 +76,7 @@ class Classes:
         """Predictors with their own spellings would silently disagree with the rest. `uses` is predictors x classes."""
         labels, is_named = np.array(classes, object), np.array(list(map(self.knows, classes)))
         is_own, keys = (uses.sum(axis=0) == 1) & ~is_named, list(map(label_key, classes))
-        suspects = ~_linked(uses, is_named)
+        suspects = ~_linked(uses, is_named) & uses.any(axis=0)
         for k in np.flatnonzero(is_own):
             unused = np.flatnonzero(~uses[uses[:, k].argmax()])
             suspects[k] |= any(_share_a_stem(keys[k], keys[other]) for other in unused)
@@ -84,11 +84,14 @@ class Classes:
             theirs = uses[:, suspects].any(axis=1)
             raise DataError(
                 f"in {name}, {listing(labels[suspects])} come only from {listing(np.array(predictors)[theirs])}, and "
-                "may be other spellings; match them with `classes` CLASS=SPELLING, list them there if they are "
-                "classes, name the yes with `positive`, or choose columns with `predictors`."
+                f"may be other spellings of {listing(labels[~suspects])}; match them with `classes` "
+                "CLASS=SPELLING, list them there if they are classes, name the yes with `positive`, "
+                "or choose columns with `predictors`."
             )
         own = f"; only one predictor gives {listing(labels[is_own])}" if is_own.any() else ""
-        note(f"The classes are {listing(classes, 12)}{own}.")
+        unused_names = labels[~uses.any(axis=0)]
+        nobody = f"; nobody gives {listing(unused_names)}" if len(unused_names) else ""
+        note(f"The classes are {listing(classes, 12)}{own}{nobody}.")
 
     def are_strays(self, classes: Sequence[str], given: np.ndarray) -> bool:
         """Whether yes and no are there, and the other labels are more likely slips, or a predictor's own yes and no."""

@@ -59,7 +59,7 @@ class Labels:
             rows = np.flatnonzero(owners == owner).tolist()
             reading = _Reading(self._named[None] | self._named[owner], spellings, used[rows])
             meanings[rows] = reading.by_predictor(name, [predictors[row] for row in rows], is_crowd)
-            reading.say(meanings[rows], "Read" if owner is None else f"For {predictors[rows[0]]}, read")
+            reading.say(meanings[rows], "" if owner is None else f" in {predictors[rows[0]]}")
         only_yes_named = not any(NO in named.values() for named in self._named.values())
         if only_yes_named and not (used & (meanings == NO)).any():
             raise DataError(
@@ -110,9 +110,13 @@ class _Reading:
             meanings[np.reshape(~says_no, (-1, 1)) & negations & self.used] = NO
         return meanings
 
-    def say(self, meanings: np.ndarray, opening: str) -> None:
+    def say(self, meanings: np.ndarray, whose: str) -> None:
         texts = np.array(self.spellings.texts, object)
         groups = [listing(texts[(self.used & (meanings == side)).any(axis=0)]) for side in (YES, NO, ABSENT)]
+        said = {label_key(label) for text in self.texts for label in self.spellings.verdicts(text)}
+        if unsaid := sorted(set(self.named) - said):
+            note(f"Warning: no vote has the label {listing(unsaid)}{whose}; check its spelling.")
+        opening = f"Read{whose}"
         note("{} as yes: {}. As no: {}. As missing: {}.".format(opening, *(group or "nothing" for group in groups)))
 
     def _require_the_label(self, name: str, predictors: Sequence[str], meanings: np.ndarray, is_crowd: bool) -> None:
