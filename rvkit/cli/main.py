@@ -51,7 +51,7 @@ def _stop_again(swallowed: Any) -> None:
     """Python drops an exception that is raised within a finaliser or a callback, such as the compiler's."""
     if isinstance(swallowed.exc_value, Stopped):
         threading.Timer(0.05, os.kill, (os.getpid(), _signals[0])).start()
-    else:
+    elif not _signals:  # after a signal, an object that it left half built may fail in its finaliser
         sys.__unraisablehook__(swallowed)
 
 
