@@ -55,16 +55,18 @@ def consensus(votes: Input, *, weights: Input = None, truth: Input = None, **opt
         ballot = read_votes(votes, parameters, vocabulary)
         known = None if truth is None else read_truth(truth, ballot, vocabulary, parameters.id or ())
         model: Model
+        related = None
         if stored:
             model = stored.model(ballot)
             if "method" in parameters.given and model.name != parameters.method:
                 raise UsageError(f"{input_name(weights, 'the table')} holds {model.name} weights; leave out `method`.")
         else:
             with concerning(input_name(votes, "the votes")):
-                is_published = parameters.method == Agreement.name
-                model = (
-                    Agreement.fit(ballot.votes)
-                    if is_published
-                    else DawidSkene.fit(ballot.votes, find_related(ballot).say)
-                )
-    return Consensus(parameters=parameters, ballot=ballot, model=model, truth=known, reading_notes=reading_notes)
+                if parameters.method == Agreement.name:
+                    model = Agreement.fit(ballot.votes)
+                else:
+                    related = find_related(ballot)
+                    model = DawidSkene.fit(ballot.votes, related.say)
+    return Consensus(
+        parameters=parameters, ballot=ballot, model=model, truth=known, found=related, reading_notes=reading_notes
+    )

@@ -36,6 +36,7 @@ class Consensus(Result):
     ballot: Ballot
     model: Model
     truth: np.ndarray | None  # by item
+    found: Related | None  # where the method has already looked for related predictors
 
     @cached_property
     def weights(self) -> "pd.DataFrame":
@@ -111,7 +112,7 @@ class Consensus(Result):
     @cached_property
     def related(self) -> Related:
         """The groups of predictors that share their errors in these votes."""
-        return find_related(self.ballot)
+        return self.found or find_related(self.ballot)
 
     @cached_property
     def busiest_pairs(self) -> diagnostics.Pairs:

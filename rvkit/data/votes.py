@@ -9,6 +9,7 @@ import numpy as np
 from rvkit.data.arrow import Texts
 
 NO, YES = 0, 1  # the two classes; more are numbered on from these
+NO_AND_YES = ("0", "1")  # as files spell them
 ABSENT = 255
 LARGEST_KEY = 2**62
 Matrix = Any  # a NumPy array, or a SciPy sparse array for long input and for more than two classes
@@ -84,6 +85,11 @@ class Ballot:
     votes: Votes
     item_header: str | None  # None for the original's headerless table
     classes: tuple[str, ...] = ()  # none for yes and no
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of the classes, however many."""
+        return self.classes or NO_AND_YES
 
     @property
     def long(self) -> bool:

@@ -78,6 +78,12 @@ def assign_columns(table: Table, roles: Sequence[Role]) -> list[int]:
     return chosen
 
 
+def assign_other_columns(table: Table, taken: Sequence[int], roles: Sequence[Role]) -> list[int]:
+    """As `assign_columns`, among those that are not taken."""
+    rest = [column for column in range(table.width) if column not in taken]
+    return [rest[place] for place in assign_columns(table.select(columns=rest), roles)]
+
+
 def say_used(table: Table, uses: Iterable[tuple[str, Sequence[int]]]) -> None:
     """Note which columns gave what."""
     parts = []

@@ -64,7 +64,7 @@ def _agreement(labels: list[str], shown: np.ndarray, n_predictors: int, pairs: d
 
 
 def _scores(ballot: Ballot, calls: Calls, threshold: float | None, axes: Any) -> None:
-    sides = {f"called {clip(name, 24)}": calls.call == k for k, name in enumerate(ballot.classes or "01")}
+    sides = {f"called {clip(name, 24)}": calls.call == k for k, name in enumerate(ballot.labels)}
     if len(sides) > MOST_COLOURS:
         sides = {"called": ~np.isnan(calls.call)}
     axes.hist(

@@ -174,10 +174,10 @@ def _carriers(model: Model, library: Library, inside: np.ndarray) -> tuple[np.nd
 
 def _held_out_pairs(chosen: Candidate) -> np.ndarray:
     """Observed and predicted, of as many test rows as the data have rows."""
-    study, parts = chosen.study, []
+    study, problem, parts = chosen.study, chosen.study.problem(ALL_ROWS), []
     for split, result in zip(study.splits, chosen.stage.results):
         _, _, observed, weights = study.sides(split)
-        parts.append(np.array([observed, predictions(study.problem(ALL_ROWS), result.fit)])[:, weights > 0])
+        parts.append(np.array([observed, predictions(problem, result.fit)])[:, weights > 0])
         if sum(part.shape[1] for part in parts) >= len(study.y):
             break
     return np.hstack(parts)

@@ -83,7 +83,8 @@ def _score(model: Model, sites: dict[Site, _Site], n_rows: int) -> Scores:
         )
         scores += model.pairs.scores(mutants)
         variances += model.uncertainty.of_pair * mutants.pair_counts
-    return Scores(scores, model.predicted(scores), _deviations(model, scores, variances), note_of, notes)
+    predicted = model.predicted(scores)
+    return Scores(scores, predicted, _deviations(model, scores, predicted, variances), note_of, notes)
 
 
 def score_codes(model: Model, codes: list[np.ndarray], n_rows: int) -> np.ndarray:
@@ -141,11 +142,11 @@ def _places(names: tuple[str, ...], known: tuple[str, ...]) -> np.ndarray:
     return np.array([index.get(spelt(name), UNSEEN) for name in names], np.int16)
 
 
-def _deviations(model: Model, scores: np.ndarray, variances: np.ndarray) -> np.ndarray:
+def _deviations(model: Model, scores: np.ndarray, centre: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """sqrt(assay + the mean of (link(score + error) - link(score))^2), for a normal error, by Gauss-Hermite."""
     if not model.uncertainty:
         return np.full(len(scores), np.nan)
-    centre, errors = model.predicted(scores), np.sqrt(variances + model.uncertainty.of_score)
+    errors = np.sqrt(variances + model.uncertainty.of_score)
     spread = sum(
         weight * (model.predicted(scores + node * errors) - centre) ** 2 for node, weight in zip(NODES, NODE_WEIGHTS)
     )

@@ -57,7 +57,7 @@ class GenotypeTable:
         first_position, offset = parameters.first_position, parameters.offset
         if model and offset is None and (self.form != "mutations" or model.first_position is not None):
             offset = model.offset
-        if model and len(model.wild_type) > len("WT") and self.labels().unique().to_pylist() == ["WT"]:
+        if model and len(model.wild_type) > len("WT") and self._is_only_wild_type():
             site, state = next(iter(model.wild_type.items()))
             return Genotypes({site: (state,)}, np.zeros((1, len(self.table)), np.uint8), {site: state}, complete=False)
         if self.form == "mutations":
@@ -73,6 +73,10 @@ class GenotypeTable:
             found = from_sequences(self.table, self.columns[0], fold_case=model is None)
         found = found.renumbered(offset or 0)
         return found.with_wild_type(parameters.wild_type, must_occur=model is None) if parameters.wild_type else found
+
+    def _is_only_wild_type(self) -> bool:
+        """Alone, `WT` would pass for a sequence. The first row spares a pass over all of them."""
+        return self.table.row(0)[self.columns[0]] == "WT" and self.labels().unique().to_pylist() == ["WT"]
 
     def rows(self, rows: np.ndarray) -> "GenotypeTable":
         """Only these rows, and only the genotypes' columns."""

@@ -14,6 +14,7 @@ from rvkit.files.frames import Input, as_path
 from rvkit.files.header import find_header
 from rvkit.files.landscape.genotype_table import PHENOTYPE, GenotypeTable
 from rvkit.files.measurements import read_measurements
+from rvkit.files.names import number_names
 from rvkit.files.reader import parse_table, read_table
 from rvkit.files.table import Table
 from rvkit.files.text import display_name, read_text
@@ -53,7 +54,7 @@ def read_landscapes(
             note(f"Left out {plural(marked.sum(), 'row')} {reason}.")
     is_kept = ~np.any(list(left_out.values()), axis=0)
 
-    landscapes = {}
+    landscapes, labels = {}, found.labels()
     for (group, members), own in zip(groups.items(), genotypes):
         rows = members[is_kept[members]]
         if len(rows) < len(members):
@@ -61,7 +62,7 @@ def read_landscapes(
         weights = None if sigma is None else _weights(table, sigma, rows)
         is_test = _test_rows(table, parameters.split, rows) if parameters.split else None
         landscape = Landscape(own, values[rows], weights, None if repeats is None else repeats[:, rows], is_test)
-        landscapes[group] = landscape, arrow.take(found.labels(), rows)
+        landscapes[group] = landscape, arrow.take(labels, rows)
     return landscapes
 
 
@@ -70,12 +71,7 @@ def _groups(table: Table, name: str | None) -> dict[str, np.ndarray]:
     if name is None:
         return {"": np.arange(len(table))}
     column = table.index(name, "by")
-    codes, typed = table.codes(column)
-    names = {spelling.canonical(name): name for name in sorted(typed, reverse=True)}
-    groups = sorted(names.values())
-    codes = arrow.positions(arrow.texts([names[spelling.canonical(name)] for name in typed]), arrow.texts(groups))[
-        codes
-    ]
+    codes, groups = number_names(table.column(column), spelling.canonical)
     if "" in groups:
         raise table.error((codes == groups.index("")).argmax(), column, "names no group; fill it in or remove the row")
     if len(groups) > MOST_GROUPS:

@@ -10,9 +10,10 @@ from rvkit.data import arrow
 from rvkit.data.votes import ABSENT, Ballot, from_rows, from_table
 from rvkit.errors import DataError
 from rvkit.files import spelling
-from rvkit.files.columns import Role, assign_columns, candidates, say_used, the_only
+from rvkit.files.columns import Role, assign_columns, assign_other_columns, candidates, say_used, the_only
 from rvkit.files.frames import Input, as_frame, as_path, has_labelled_rows
 from rvkit.files.header import Test, named
+from rvkit.files.names import number_names
 from rvkit.files.reader import scan_table, with_found_header
 from rvkit.files.table import Table
 from rvkit.files.votes.classes import natural_key
@@ -176,7 +177,7 @@ def _read_rows(
     _chosen(first.name, sorted(seen), parameters.predictors or ())
     encoded = pa.concat_arrays(items).dictionary_encode()
     item, code = arrow.to_numpy(encoded.indices), np.concatenate(codes)
-    predictor, names = _numbered_predictors(pa.concat_arrays(predictors))
+    predictor, names = number_names(pa.concat_arrays(predictors), spelling.folded, natural_key)
 
     def count() -> np.ndarray:
         size = len(vocabulary.spellings.texts)
@@ -194,14 +195,4 @@ def _long_columns(table: Table, asked: Sequence[str] | None) -> tuple[list[int],
     if not (item_columns := _asked_items(table, asked)):
         item, *others = assign_columns(table, [ITEM, PREDICTOR, VOTE])
         return [item], others
-    rest = [column for column in range(table.width) if column not in item_columns]
-    return item_columns, [rest[place] for place in assign_columns(table.select(columns=rest), [PREDICTOR, VOTE])]
-
-
-def _numbered_predictors(cells: arrow.Texts) -> tuple[np.ndarray, list[str]]:
-    """Each row's predictor, and their names in natural order (p2 before p10), whatever the order of the rows."""
-    codes, found = arrow.factorize(cells)
-    spellings = {spelling.folded(name): name for name in sorted(found, reverse=True)}
-    found = [spellings[spelling.folded(name)] for name in found]
-    names = sorted(set(found), key=natural_key)
-    return arrow.positions(arrow.texts(found), arrow.texts(names))[codes], names
+    return item_columns, assign_other_columns(table, item_columns, [PREDICTOR, VOTE])

@@ -116,8 +116,7 @@ class _Reading:
         said = {label_key(label) for text in self.texts for label in self.spellings.verdicts(text)}
         if unsaid := sorted(set(self.named) - said):
             note(f"Warning: no vote has the label {listing(unsaid)}{whose}; check its spelling.")
-        opening = f"Read{whose}"
-        note("{} as yes: {}. As no: {}. As missing: {}.".format(opening, *(group or "nothing" for group in groups)))
+        note("Read{} as yes: {}. As no: {}. As missing: {}.".format(whose, *(group or "nothing" for group in groups)))
 
     def _require_the_label(self, name: str, predictors: Sequence[str], meanings: np.ndarray, is_crowd: bool) -> None:
         """A predictor that spells the label in its own way would silently vote no on everything."""

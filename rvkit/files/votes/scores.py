@@ -9,8 +9,6 @@ from rvkit.data import arrow
 from rvkit.data.votes import Ballot
 from rvkit.files import writer
 
-YES_AND_NO = ("0", "1")
-
 
 def as_python_2(values: np.ndarray) -> list[str]:
     """As the original printed floats: 12 significant digits, and whole numbers end in `.0`."""
@@ -20,10 +18,7 @@ def as_python_2(values: np.ndarray) -> list[str]:
 def encode_scores(ballot: Ballot, calls: Calls, order: np.ndarray, separator: str) -> Iterator[memoryview]:
     """The items in this order: each with its votes (unless they came as rows), its score and its call."""
     distinct, which = np.unique(calls.score, return_inverse=True)
-    labels, absent = (
-        writer.cells(arrow.texts([*(ballot.classes or YES_AND_NO), "NA"]), separator),
-        ballot.votes.n_classes,
-    )
+    labels, absent = writer.cells(arrow.texts([*ballot.labels, "NA"]), separator), ballot.votes.n_classes
     votes = [] if ballot.votes.codes is None else np.minimum(ballot.votes.codes, absent).T
     columns = [*(arrow.take(labels, own) for own in votes), arrow.take(arrow.texts(as_python_2(distinct)), which)]
     columns.append(arrow.take(labels, np.nan_to_num(calls.call, nan=absent).astype(np.int64)))

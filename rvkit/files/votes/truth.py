@@ -9,14 +9,13 @@ from rvkit.data import arrow
 from rvkit.data.votes import ABSENT, Ballot
 from rvkit.errors import DataError
 from rvkit.files import spelling
-from rvkit.files.columns import Role, assign_columns, candidates
+from rvkit.files.columns import assign_columns, assign_other_columns, candidates
 from rvkit.files.frames import Input, as_frame, as_path
 from rvkit.files.header import find_header, named
 from rvkit.files.reader import read_table
 from rvkit.files.table import Table
 from rvkit.files.votes.ballot import ITEM, TRUTH, USUAL_NAMES, VOTE, identifiers, vote_test
 from rvkit.files.votes.labels import Labels
-from rvkit.files.votes.spellings import Spellings
 from rvkit.files.votes.vocabulary import Vocabulary
 from rvkit.wording import listing
 
@@ -30,7 +29,7 @@ def read_truth(source: Input, ballot: Ballot, vocabulary: Vocabulary, id_names: 
     table = find_header(table, named([*USUAL_NAMES, *id_names]), vote_test(table, vocabulary.spellings))
     item_columns, class_column = _columns(table, id_names)
     codes = vocabulary.spellings.encode(table, [class_column])[:, 0]
-    meanings = (_classes if ballot.classes else _yes_and_no)(table.name, vocabulary, ballot)
+    meanings = _classes(table.name, vocabulary, ballot) if ballot.classes else _yes_and_no(table.name, vocabulary)
     truth, names = np.where(meanings == ABSENT, np.nan, meanings)[codes], identifiers(table, item_columns)
     if (conflict := np.abs(truth[arrow.positions(names, names)] - truth) > 0).any():
         raise table.error(conflict.argmax(), item_columns[0], "has two classes; keep one row")
@@ -44,18 +43,17 @@ def read_truth(source: Input, ballot: Ballot, vocabulary: Vocabulary, id_names: 
 
 def _columns(table: Table, id_names: Sequence[str]) -> tuple[list[int], int]:
     """The items may be in the same columns as the votes' are, or joined in one."""
-    role: Role = TRUTH if candidates(table, TRUTH) else replace(TRUTH, weaker_names=VOTE.names)
+    role = TRUTH if candidates(table, TRUTH) else replace(TRUTH, weaker_names=VOTE.names)
     if not id_names or any(table.find(name) is None for name in id_names):
         item_column, class_column = assign_columns(table, [ITEM, role])
         return [item_column], class_column
     item_columns = [table.index(name, "id") for name in id_names]
-    rest = [column for column in range(table.width) if column not in item_columns]
-    return item_columns, rest[assign_columns(table.select(columns=rest), [role])[0]]
+    return item_columns, assign_other_columns(table, item_columns, [role])[0]
 
 
-def _yes_and_no(name: str, vocabulary: Vocabulary, _: Ballot) -> np.ndarray:
+def _yes_and_no(name: str, vocabulary: Vocabulary) -> np.ndarray:
     """0 and 1 need no labels."""
-    spellings: Spellings = vocabulary.spellings
+    spellings = vocabulary.spellings
     are_digits = not set(map(spelling.canonical, spellings.texts)) - {"0", "1"} - spelling.MISSING
     return (Labels() if are_digits else vocabulary.labels).meanings(name, spellings)
 

@@ -1,6 +1,7 @@
 """Stored weights, of either method."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from rvkit.covira.agreement import Agreement
 from rvkit.covira.calls import TIE
 from rvkit.covira.dawid_skene import NOTHING, DawidSkene
 from rvkit.data import arrow
-from rvkit.data.votes import NO, YES, Ballot
+from rvkit.data.votes import NO, NO_AND_YES, YES, Ballot
 from rvkit.errors import DataError
 from rvkit.files import spelling
 from rvkit.files.columns import Role, assign_columns
@@ -45,7 +46,7 @@ def weight_columns(model: Model, ballot: Ballot) -> dict[str, np.ndarray | list]
     if (model.say < 1).any():
         columns["say"] = model.say[rows]
     if (model.abstention != NOTHING).any():
-        columns["abstention"] = [None if k == NOTHING else (classes or "01")[k] for k in model.abstention[rows]]
+        columns["abstention"] = [None if k == NOTHING else ballot.labels[k] for k in model.abstention[rows]]
     return {"predictor": [ballot.predictors[row] for row in rows], **columns}
 
 
@@ -95,7 +96,7 @@ class StoredWeights:
         predictor, *columns = assign_columns(table, [PREDICTOR, *RATES])
         sensitivity, specificity, share = (_rates(table, column) for column in columns)
         rows = _matching_rows(table.name, table.strings(predictor), ballot)
-        abstention, say = self._abstentions(["0", "1"])[rows], self._says()[rows]
+        abstention, say = self._abstentions(NO_AND_YES)[rows], self._says()[rows]
         return DawidSkene.of_rates(sensitivity[rows], specificity[rows], share[0], abstention, say)
 
     def _of_classes(self, ballot: Ballot) -> DawidSkene:
@@ -125,7 +126,7 @@ class StoredWeights:
             raise self.table.error(valid.argmin(), column, "must be from 0 to 1")
         return says
 
-    def _abstentions(self, classes: list[str]) -> np.ndarray:
+    def _abstentions(self, classes: Sequence[str]) -> np.ndarray:
         if (column := self.table.find("abstention")) is None:
             return np.full(len(self.table), NOTHING)
         number = {spelling.canonical(name): k for k, name in enumerate(classes)}

@@ -95,9 +95,9 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
         gain = _gain(effective, variances / prior.variances) + _gain(tally.noise_effective, noise / prior.noise)
         prior = replace(prior, variances=variances, local=local, noise=noise)
 
-        if problem.link.is_scaled:
-            score_variances = _score_variances(weighted, fit, is_fitted - tally.left)
         latest = prior.noise_sources(problem, fit)
+        if problem.link.is_scaled:
+            score_variances = _score_variances(weighted, fit, latest[OF_SCORE], is_fitted - tally.left)
         sources = (sources + latest) / 2 if done >= HELD_ROUNDS else latest  # whole steps would swing to and fro
         is_still = abs(np.log(fit.range / earlier_range)) < plan.slack * RANGE_CHANGE
         is_idle = gain < plan.slack * max(GAIN_PER_PARAMETER * effective.sum(), LEAST_GAIN)
@@ -106,10 +106,10 @@ def learn(problem: Problem, prior: Prior, fit: Fit, plan: Plan) -> Learnt:
     return Learnt(prior, replace(prior.on(problem, sources), score_variances=score_variances), fit)
 
 
-def _score_variances(problem: Problem, fit: Fit, leverages: np.ndarray) -> np.ndarray:
+def _score_variances(problem: Problem, fit: Fit, squared_slopes: np.ndarray, leverages: np.ndarray) -> np.ndarray:
     """leverage / (weight slope^2). One row's probes are too noisy, so rows of like scores are pooled."""
     score = fit.intercept + problem.design.scores(fit.effects)
-    information = problem.weights * (fit.range * problem.link.curve(score, fit.shape)[1]) ** 2
+    information = problem.weights * squared_slopes
     band = (score.clip(-BANDED_SCORES, BANDED_SCORES) + BANDED_SCORES).astype(np.intp)
     variances = np.bincount(band, leverages) / np.maximum(np.bincount(band, information), LEAST_NOISE)
     return variances.clip(0, MOST_SCORE_VARIANCE)[band]

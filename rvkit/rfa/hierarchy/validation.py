@@ -68,9 +68,8 @@ def _learn_split(shared: _Shared, split: int) -> Learnt:
 def _first(shared: _Shared, problem: Problem) -> tuple[Prior, Fit]:
     """No effects; and variances that would give the phenotype its spread where the link is steepest."""
     parts, no_shape = shared.parts, np.zeros(problem.link.n_shape)
-    lower, height = starting_bounds(shared.study.workflow, problem)[:2][
-        -1
-    ]  # all but the extremes, if there is a choice
+    starts = starting_bounds(shared.study.workflow, problem)
+    lower, height = starts[1] if starts[1:] else starts[0]  # inside the extremes, if there is a choice
     variance = problem.y[problem.weights > 0].var()
     of_score = variance / (height * problem.link.curve(np.zeros(1), no_shape)[1][0]) ** 2
     noise = [FIRST_NOISE * variance, FIRST_SCORE_NOISE * of_score]
